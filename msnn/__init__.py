@@ -1,12 +1,11 @@
 """Spiking networks that see and hear: the motif-topology SNN of Jia et al. (arXiv:2211.07641)."""
 
+from msnn.corpora.digits import load_digits
+from msnn.corpora.download import DataError
+from msnn.corpora.lips import load_lips
+from msnn.corpora.worm import load_worm
 from msnn.data.dataset import Dataset
-from msnn.data.digits import load_digits
-from msnn.data.download import DataError
-from msnn.data.lips import load_lips
-from msnn.data.networks import read_network
 from msnn.data.sources import Sense
-from msnn.data.worm import load_worm
 from msnn.encoding import add_noise, rate_encode
 from msnn.evaluation import evaluate, respond
 from msnn.learning import Wiring
@@ -24,6 +23,7 @@ from msnn.network import MSNN
 from msnn.neurons import Neuron
 from msnn.optimiser import Rates
 from msnn.prediction import predict, pretrained
+from msnn.readers.networks import read_network
 from msnn.results import load_results
 from msnn.storage import load
 from msnn.training import fit, learn_mask

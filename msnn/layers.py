@@ -50,7 +50,7 @@ class Pathway(nn.Module):
         neuron: Neuron,
         backend: Backend,
         isolate: bool,
-        traces: plain.Traces | None,
+        traces: plain.Variables | None,
     ) -> tuple[Tensor, Tensor]:
         """The current (time, batch, neurons), and the features' mean rate (batch, features)."""
         if self.convolved:

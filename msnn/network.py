@@ -43,7 +43,7 @@ class Activity(NamedTuple):
     scores: Tensor  # (batch, classes); softmax makes them probabilities
     hidden: Tensor  # (time, batch, neurons): the integration layer's 0, 1 or 2 spikes
     rates: dict[str, Tensor]  # by sense, (batch, features): the mean of the pooled spikes
-    traces: dict[str, plain.Traces]  # if recorded: by sense and "hidden", the neurons' states
+    traces: dict[str, plain.Variables]  # if recorded: by sense and "hidden", the neurons' states
 
 
 class MSNN(nn.Module):
@@ -123,7 +123,7 @@ class MSNN(nn.Module):
         inputs = self._checked(spikes)
         neuron = self.settings.neuron
         backend = kernels.choose("plain" if record else self.backend, self.bias, [*inputs.values()])
-        traces: dict[str, plain.Traces] = {name: {} for name in (*inputs, "hidden") if record}
+        traces: dict[str, plain.Variables] = {name: {} for name in (*inputs, "hidden") if record}
 
         currents, rates = self.bias, {}
         for name, pathway in self._pathways(inputs).items():

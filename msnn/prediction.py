@@ -1,24 +1,23 @@
 """Ask a network about one picture, one recording, or both."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
 from msnn.checks import check_choice
-from msnn.data.corpus import Clips, Images
+from msnn.corpora.corpus import Images
+from msnn.corpora.digits import pair
 from msnn.data.dataset import Dataset
-from msnn.data.digits import pair
 from msnn.data.files import File
-from msnn.data.photos import read_digit
-from msnn.data.recordings import read_word
+from msnn.data.speech import Clips
 from msnn.evaluation import respond
 from msnn.network import MSNN
+from msnn.readers.photos import read_digit
+from msnn.readers.recordings import read_word
 from msnn.results import PUBLISHED
 from msnn.storage import load
 
 # Both are made by scripts/train_pretrained.py.
-PRETRAINED = Path(__file__).parent / "data" / "pretrained.msnn"
+PRETRAINED = PUBLISHED / "pretrained.msnn"
 PRETRAINED_SCORES = PUBLISHED / "pretrained.csv"
 DRAWS = 10  # of the spikes, whose answers are averaged
 

@@ -1,4 +1,4 @@
-"""Make the sample's synthetic spoken digits: msnn/data/speech.mp3 and its index, speech.csv.
+"""Make the sample's synthetic spoken digits: msnn/corpora/speech.mp3 and its index, speech.csv.
 
 Needs espeak-ng and flite on the path, `pip install -e ".[speech]"`, and a network for the models.
 """
@@ -23,9 +23,9 @@ from tqdm import tqdm
 from transformers import AutoModelForCTC, AutoTokenizer
 
 from msnn.audio import RATE
-from msnn.data.corpus import DIGIT_WORDS
+from msnn.corpora.sample import SPEECH
 from msnn.data.files import read_audio
-from msnn.data.sample import SPEECH
+from msnn.data.speech import DIGIT_WORDS
 
 ESPEAK = [
     *("en-us+m3", "en-us+f2", "en-us+klatt", "en-us+f5", "en-us-nyc+m1", "en-us-nyc+f3"),

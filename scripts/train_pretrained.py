@@ -13,13 +13,14 @@ import pandas as pd
 from voices import multiply
 
 import msnn
-from msnn.data import fsdd, grid, mnist, sample
-from msnn.data.corpus import Clips, Images
-from msnn.data.digits import pair
+from msnn.corpora import fsdd, grid, mnist, sample
+from msnn.corpora.corpus import Images
+from msnn.corpora.digits import pair
 from msnn.data.files import read_audio
-from msnn.data.recordings import find_word
+from msnn.data.speech import Clips
 from msnn.experiments import Recipe
 from msnn.prediction import PRETRAINED, PRETRAINED_SCORES, answer
+from msnn.readers.recordings import find_word
 from msnn.seeding import stream
 
 WOMAN = Path("/usr/share/asterisk/sounds/en/digits")

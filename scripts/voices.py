@@ -10,8 +10,8 @@ from tqdm import tqdm
 
 from msnn import audio
 from msnn.audio import RATE
-from msnn.data.corpus import Clips
-from msnn.data.recordings import find_word
+from msnn.data.speech import Clips
+from msnn.readers.recordings import find_word
 
 Random = np.random.Generator
 

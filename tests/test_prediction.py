@@ -6,9 +6,10 @@ from PIL import Image, ImageDraw, ImageFilter, ImageFont
 from scipy.io import wavfile
 
 import msnn
-from msnn.data import grid, photos, sample
-from msnn.data.recordings import find_word
+from msnn.corpora import grid, sample
 from msnn.prediction import PRETRAINED, answer
+from msnn.readers import photos
+from msnn.readers.recordings import find_word
 
 
 @pytest.fixture(scope="module")

@@ -25,7 +25,7 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: _data
-          key: data-${{ hashFiles('msnn/data/*.py') }}
+          key: data-${{ hashFiles('msnn/corpora/*.py') }}
           restore-keys: data-
       # First, because it downloads the data sets that the tests then share.
       - run: make book DATA=full

@@ -9,7 +9,8 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from msnn import audio, video
-from msnn.data.corpus import Clips, Film, Images
+from msnn.corpora.corpus import Film, Images
+from msnn.data.speech import Clips
 
 FRAMES = 28  # of sound heard whole
 

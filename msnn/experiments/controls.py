@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from msnn.corpora.worm import load_worm
 from msnn.data.dataset import Dataset
-from msnn.data.worm import load_worm
 from msnn.evaluation import respond
 from msnn.experiments.job import Job, Tables, describe
 from msnn.experiments.scoring import score

@@ -10,8 +10,8 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from msnn.corpora.digits import load_digits
 from msnn.data.dataset import Dataset
-from msnn.data.digits import load_digits
 from msnn.experiments.recipe import Recipe
 from msnn.motifs import mask_density, motif_profile, reciprocity
 

@@ -7,8 +7,8 @@ import pandas as pd
 from torch import Tensor
 
 from msnn.audio import talker_level
+from msnn.corpora.lips import load_folds
 from msnn.data.dataset import Dataset
-from msnn.data.lips import load_folds
 from msnn.evaluation import respond
 from msnn.experiments.dubbing import dub_answers
 from msnn.experiments.job import Job, Tables

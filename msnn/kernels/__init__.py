@@ -17,19 +17,37 @@ class Backend(Protocol):
     """The three layers, as `plain` defines them."""
 
     def convolve(
-        self, spikes: Tensor, weight: Tensor, bias: Tensor, centre: Tensor, neuron: Neuron
+        self,
+        spikes: Tensor,
+        weight: Tensor,
+        bias: Tensor,
+        centre: Tensor,
+        neuron: Neuron,
+        *,
+        state: plain.Variables | None = None,
     ) -> tuple[Tensor, Tensor]: ...
 
     def project(self, features: Tensor, weight: Tensor) -> Tensor: ...
 
-    def integrate(self, currents: Tensor, weight: Tensor | None, neuron: Neuron) -> Tensor: ...
+    def integrate(
+        self,
+        currents: Tensor,
+        weight: Tensor | None,
+        neuron: Neuron,
+        *,
+        state: plain.Variables | None = None,
+    ) -> Tensor: ...
 
 
-def choose(name: str, weight: Tensor, inputs: list[Tensor]) -> Backend:
-    """The named backend if it can give the right answer for this call, and else the plain one."""
+def choose(name: str, weight: Tensor, inputs: list[Tensor], standard: bool = True) -> Backend:
+    """The named backend if it can give the right answer for this call, and else the plain one.
+
+    The kernels know only the `standard` neurons, those of `msnn.neurons` as it was written.
+    """
     check_choice("backend", name, BACKENDS)
     fusable = (
-        weight.is_cpu
+        standard
+        and weight.is_cpu
         and weight.dtype == torch.get_default_dtype() == torch.float32
         and all(spikes.dtype == torch.bool for spikes in inputs)
         and not (torch.compiler.is_compiling() or torch.is_autocast_enabled("cpu"))

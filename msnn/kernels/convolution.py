@@ -15,8 +15,9 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from msnn.kernels.compiler import inline, kernel, large
+from msnn.kernels.plain import Variables
 from msnn.kernels.vector import LANES, fill, load, load_whole, store, store_whole
-from msnn.neurons import LIFState, Neuron, boxcar, fire, leak, lif_step
+from msnn.neurons import LIFState, Neuron, boxcar, fire, heaviside, leak, lif_step
 
 SIZE = 5
 # Most columns are silent. With one code for that, the backward pass would queue up to add to one
@@ -39,6 +40,7 @@ class Convolve(torch.autograd.Function):
         centre: Tensor,
         neuron: Neuron,
         dtype: torch.dtype,
+        state: Variables | None,
     ) -> tuple[Tensor, Tensor]:
         steps, batch, height, width = spikes.shape
         grid = (height // 2, width // 2, len(bias))
@@ -46,7 +48,8 @@ class Convolve(torch.autograd.Function):
         table = torch.empty(-(-len(bias) // LANES), SIZE * CODES * LANES)
         features = large(steps, batch, len(centre), dtype=dtype)
         rate = torch.empty(batch, len(centre))
-        outputs = features.view(steps, batch, *grid), rate.view(batch, *grid)
+        last = torch.zeros(batch, height, width, len(bias))
+        outputs = features.view(steps, batch, *grid), rate.view(batch, *grid), last
         _forward(
             spikes.view(torch.uint8),
             weight[:, 0].permute(1, 2, 0),
@@ -58,6 +61,9 @@ class Convolve(torch.autograd.Function):
             *outputs,
         )
         ctx.saved = codes, table, neuron, grid, dtype
+        if state is not None:
+            voltage = last.permute(0, 3, 1, 2)
+            state.update(voltage=voltage, spikes=heaviside(voltage, neuron))
         ctx.set_materialize_grads(False)
         return features, rate
 
@@ -75,7 +81,7 @@ class Convolve(torch.autograd.Function):
         _backward(codes, table, neuron, *gradients, torch.empty(batch, steps, 5 * LANES), d_table)
         d_sums = d_table.sum(0).view(-1, SIZE, CODES, LANES).permute(0, 3, 1, 2).flatten(0, 1)
         d_sums = d_sums[: grid[-1]]  # (channel, column, code)
-        return None, (BITS @ d_sums.mT)[:, None], d_sums[:, 0].sum(1), None, None, None
+        return None, (BITS @ d_sums.mT)[:, None], d_sums[:, 0].sum(1), None, None, None, None
 
 
 @inline
@@ -146,7 +152,15 @@ def _resting_pool() -> Any:
 
 @inline
 def _forward_row(
-    codes: Any, table: Any, centre: Any, neuron: Neuron, b: int, y: int, features: Any, rate: Any
+    codes: Any,
+    table: Any,
+    centre: Any,
+    neuron: Neuron,
+    b: int,
+    y: int,
+    features: Any,
+    rate: Any,
+    last: Any,
 ) -> None:
     steps = len(features)
     for x in range(centre.shape[1]):
@@ -159,6 +173,8 @@ def _forward_row(
                 store(features, (t, b, y, x, channel), 0.25 * count - mean)
                 total = total + count
             store(rate, (b, y, x, channel), total * (0.25 / steps))
+            for i, neurons in enumerate(pool):
+                store(last, (b, 2 * y + i // 2, 2 * x + i % 2, channel), neurons.voltage)
 
 
 @kernel
@@ -172,6 +188,7 @@ def _forward(
     table: Any,
     features: Any,
     rate: Any,
+    last: Any,
 ) -> None:
     _tabulate(weight, bias, table)
     batch, rows = rate.shape[:2]
@@ -179,7 +196,7 @@ def _forward(
         _encode(spikes, b, codes[b])
     for task in prange(batch * rows):
         b, y = divmod(np.int64(task), rows)
-        _forward_row(codes[b], table, centre, neuron, b, y, features, rate)
+        _forward_row(codes[b], table, centre, neuron, b, y, features, rate, last)
 
 
 @inline

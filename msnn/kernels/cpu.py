@@ -21,12 +21,19 @@ class Fused:
     dtype: torch.dtype
 
     def convolve(
-        self, spikes: Tensor, weight: Tensor, bias: Tensor, centre: Tensor, neuron: Neuron
+        self,
+        spikes: Tensor,
+        weight: Tensor,
+        bias: Tensor,
+        centre: Tensor,
+        neuron: Neuron,
+        *,
+        state: plain.Variables | None = None,
     ) -> tuple[Tensor, Tensor]:
         """See `plain.convolve`."""
-        if not (_fits(weight, len(bias), 1, SIZE, SIZE) and _fits(bias, len(weight))):
-            return plain.convolve(spikes, weight, bias, centre, neuron)
-        return Convolve.apply(spikes, weight, bias, centre, _floats(neuron), self.dtype)
+        if state or not (_fits(weight, len(bias), 1, SIZE, SIZE) and _fits(bias, len(weight))):
+            return plain.convolve(spikes, weight, bias, centre, neuron, state=state)
+        return Convolve.apply(spikes, weight, bias, centre, _floats(neuron), self.dtype, state)
 
     def project(self, features: Tensor, weight: Tensor) -> Tensor:
         """See `plain.project`."""
@@ -39,11 +46,20 @@ class Fused:
         pixels = features.view(1, steps, batch, size).permute(0, 3, 1, 2)
         return F.conv2d(pixels, weight[:, :, None, None])[0].permute(1, 2, 0)
 
-    def integrate(self, currents: Tensor, weight: Tensor | None, neuron: Neuron) -> Tensor:
+    def integrate(
+        self,
+        currents: Tensor,
+        weight: Tensor | None,
+        neuron: Neuron,
+        *,
+        state: plain.Variables | None = None,
+    ) -> Tensor:
         """See `plain.integrate`."""
-        if weight is not None and not _fits(weight, currents.shape[2], currents.shape[2]):
-            return plain.integrate(currents, weight, neuron)
-        return Integrate.apply(currents, weight, _floats(neuron), self.dtype)
+        if state or (
+            weight is not None and not _fits(weight, currents.shape[2], currents.shape[2])
+        ):
+            return plain.integrate(currents, weight, neuron, state=state)
+        return Integrate.apply(currents, weight, _floats(neuron), self.dtype, state)
 
 
 class _Project(torch.autograd.Function):

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from msnn.kernels.compiler import inline, kernel
+from msnn.kernels.plain import Variables
 from msnn.kernels.vector import LANES, fill, load, load_whole, store
 from msnn.neurons import AdaptiveState, Neuron, adaptive_step, boxcar, leak
 
@@ -22,18 +23,25 @@ class Integrate(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, currents: Tensor, weight: Tensor | None, neuron: Neuron, dtype: torch.dtype
+        ctx: Any,
+        currents: Tensor,
+        weight: Tensor | None,
+        neuron: Neuron,
+        dtype: torch.dtype,
+        state: Variables | None,
     ) -> Tensor:
         spikes, states = torch.empty(currents.shape), torch.empty(3, *currents.shape)
         states[RECURRENT, : None if weight is None else 1] = 0  # where no product will write
         _forward(currents, _panels(weight), neuron, states, spikes)
         ctx.save_for_backward(weight, states, spikes)
         ctx.options = neuron, dtype
+        if state is not None:
+            state.update(AdaptiveState._make([*states[:, -1], spikes[-1].detach()])._asdict())
         return spikes
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, d_spikes: Tensor) -> tuple[Tensor, Tensor | None, None, None]:
+    def backward(ctx: Any, d_spikes: Tensor) -> tuple[Any, ...]:
         (weight, states, spikes), (neuron, dtype) = ctx.saved_tensors, ctx.options
         d_forward, d_recurrent = d_voltages = torch.empty(2, *spikes.shape)
         # Until step t is done, d_recurrent[t] holds what its spikes did through the synapses.
@@ -41,9 +49,9 @@ class Integrate(torch.autograd.Function):
         panels = _panels(None if weight is None else weight.T)
         _backward(d_spikes, panels, neuron, states, spikes, d_voltages)
         if weight is None:
-            return d_forward, None, None, None
+            return d_forward, None, None, None, None
         sent, felt = (x.flatten(0, 1).to(dtype) for x in (spikes[:-1], d_recurrent[1:]))
-        return d_forward, (sent.T @ felt).float(), None, None
+        return d_forward, (sent.T @ felt).float(), None, None, None
 
 
 def _panels(weight: Tensor | None) -> Tensor:

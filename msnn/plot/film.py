@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from msnn import video
-from msnn.data import grid
-from msnn.data.corpus import Film
+from msnn.corpora import grid
+from msnn.corpora.corpus import Film
 from msnn.data.dataset import Dataset
 from msnn.data.files import read_audio
 from msnn.data.sources import Lips

@@ -4,7 +4,7 @@ from PIL import Image
 from scipy.io import wavfile
 
 from msnn.audio import RATE
-from msnn.data.corpus import split_clips
+from msnn.corpora.corpus import split_clips
 from msnn.data.files import LONGEST, read_audio
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import msnn
 from msnn import plot
-from msnn.data import grid
+from msnn.corpora import grid
 from msnn.data.files import read_audio
 
 

@@ -7,8 +7,8 @@ import torch
 
 import msnn
 from msnn import video
-from msnn.data import grid
-from msnn.data.lips import load_folds
+from msnn.corpora import grid
+from msnn.corpora.lips import load_folds
 
 pytestmark = pytest.mark.filterwarnings("ignore:Skipped")
 
@@ -147,7 +147,7 @@ def test_the_archives_are_unpacked_and_damaged_clips_named(real_data, tmp_path, 
     monkeypatch.setattr(grid, "download", download)
     monkeypatch.setattr(grid, "SENTENCES", 12)
     monkeypatch.setenv("MSNN_DATA", str(tmp_path / "data"))
-    monkeypatch.setattr("msnn.data.download.cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr("msnn.corpora.download.cache_folder", lambda: tmp_path / "cache")
     keep = 5000
     with pytest.raises(msnn.DataError, match="not a whole zip"):
         grid.load("digits")

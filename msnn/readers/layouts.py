@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from msnn.data.tables import Table
+from msnn.readers.tables import Table
 
 Edges = tuple[np.ndarray, np.ndarray, np.ndarray]
 """The nodes, the source and target of each edge, and the weights."""

@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.io import wavfile
 
-from msnn.data import fsdd
+from msnn.corpora import fsdd
 
 
 def test_takes_0_to_4_are_the_test_set_and_every_clip_is_its_file(real_data):

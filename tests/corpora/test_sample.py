@@ -6,7 +6,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from msnn.audio import RATE, mfcc
-from msnn.data import mnist, sample
+from msnn.corpora import mnist, sample
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import msnn
-from msnn.data import folder
+from msnn.readers import folder
 
 
 @pytest.fixture

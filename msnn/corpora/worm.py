@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import torch
 
-from msnn.data.download import Arrays, DataError, Source, download
+from msnn.corpora.download import Arrays, DataError, Source, download
 
 FILE = "NeuronConnectFormatted.xlsx"
 ADDRESS = (

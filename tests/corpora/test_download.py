@@ -16,8 +16,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import numpy as np
 import pytest
 
-from msnn.data import download, fsdd, mnist
-from msnn.data.download import DataError
+from msnn.corpora import download, fsdd, mnist
+from msnn.corpora.download import DataError
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-DIGIT_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+from msnn.data.speech import Clips
 
 
 class Images(NamedTuple):
@@ -21,19 +21,6 @@ class Film(NamedTuple):
     spans: np.ndarray  # (words, 2) float32: when each starts and ends, in frames
     labels: np.ndarray  # (words,) int64
     sentences: np.ndarray  # (words,) str: the name of the clip that each was cut from
-
-
-class Clips(NamedTuple):
-    """Mono recordings at `msnn.audio.RATE`, untrimmed."""
-
-    waves: list[np.ndarray]  # float32 in [-1, 1], each of its own length
-    labels: np.ndarray  # (clips,) int64
-    speakers: np.ndarray  # (clips,) str
-
-    def select(self, chosen: np.ndarray) -> "Clips":
-        """The clips for which `chosen` is true."""
-        waves = [self.waves[row] for row in np.flatnonzero(chosen)]
-        return Clips(waves, self.labels[chosen], self.speakers[chosen])
 
 
 def split_clips(

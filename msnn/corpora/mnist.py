@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from msnn.data.corpus import Images
-from msnn.data.download import Arrays, DataError, Source, download
+from msnn.corpora.corpus import Images
+from msnn.corpora.download import Arrays, DataError, Source, download
 
 ADDRESSES = (
     "https://ossci-datasets.s3.amazonaws.com/mnist/",

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from msnn.data.corpus import Clips, Images, split_clips
+from msnn.corpora.corpus import Images, split_clips
 from msnn.data.files import read_audio
+from msnn.data.speech import Clips
 
 # Made by scripts/synthesise_speech.py: the clips end to end, with their index in speech.csv.
 SPEECH = Path(__file__).with_name("speech.mp3")

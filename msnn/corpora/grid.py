@@ -15,9 +15,10 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from msnn import audio, video
-from msnn.data.corpus import DIGIT_WORDS, Clips, Film
-from msnn.data.download import Arrays, DataError, Source, data_folder, download
+from msnn.corpora.corpus import Film
+from msnn.corpora.download import Arrays, DataError, Source, data_folder, download
 from msnn.data.files import read_audio
+from msnn.data.speech import DIGIT_WORDS, Clips
 
 ADDRESS = "https://zenodo.org/records/3625687/files/"
 FOLDER = "grid"

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from tqdm.auto import tqdm
 
-from msnn.data.corpus import DIGIT_WORDS, Clips
-from msnn.data.recordings import read_word
+from msnn.data.speech import DIGIT_WORDS, Clips
+from msnn.readers.recordings import read_word
 from msnn.seeding import stream
 
 SUFFIXES = "wav flac mp3 m4a mp4 mov mkv 3gp aac ogg oga opus webm sph aif aiff caf wma amr".split()  # noqa: SIM905

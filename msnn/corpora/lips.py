@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from msnn.checks import check_choice
-from msnn.data import grid
+from msnn.corpora import grid
 from msnn.data.dataset import Dataset
 from msnn.data.sources import Lips, Speech
 from msnn.seeding import stream

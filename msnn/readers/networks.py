@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from msnn.data.files import File, existing
-from msnn.data.layouts import Columns, Edges, both_ways, find_edges
-from msnn.data.tables import limit_size, read_table
+from msnn.readers.layouts import Columns, Edges, both_ways, find_edges
+from msnn.readers.tables import limit_size, read_table
 
 if TYPE_CHECKING:
     import networkx as nx

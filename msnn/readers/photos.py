@@ -7,7 +7,7 @@ from PIL import Image, ImageOps
 from scipy import ndimage
 
 from msnn.data.files import File, existing
-from msnn.data.ink import find_digit
+from msnn.readers.ink import find_digit
 
 MOST_PIXELS = 120_000_000
 SIDE = 400  # pixels at which the ink is sought

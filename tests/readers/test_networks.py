@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import msnn
-from msnn.data import networks, tables
+from msnn.readers import networks, tables
 
 NAMES = ["007", "NA", "7", "1.0", "AVAL", "Zoë", "left eye", "a,b", "c;d", 'say "hi"', "x", "y"]
 

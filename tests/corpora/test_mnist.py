@@ -1,6 +1,6 @@
 import numpy as np
 
-from msnn.data import mnist
+from msnn.corpora import mnist
 
 
 def test_the_real_images_match_their_labels(real_data):

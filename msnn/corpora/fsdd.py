@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from msnn.data.corpus import Clips, split_clips
-from msnn.data.download import Arrays, DataError, Source, download
+from msnn.corpora.corpus import split_clips
+from msnn.corpora.download import Arrays, DataError, Source, download
 from msnn.data.files import read_audio
+from msnn.data.speech import Clips
 
 ADDRESSES = (
     "https://github.com/Jakobovski/free-spoken-digit-dataset/archive/refs/tags/v1.0.10.tar.gz",

@@ -5,12 +5,14 @@ from pathlib import Path
 import numpy as np
 
 from msnn.checks import check_choice
-from msnn.data import folder, fsdd, mnist, sample
-from msnn.data.corpus import Clips, Images
+from msnn.corpora import fsdd, mnist, sample
+from msnn.corpora.corpus import Images
 from msnn.data.dataset import Dataset
 from msnn.data.files import File
 from msnn.data.sampling import deal
 from msnn.data.sources import Pictures, Speech
+from msnn.data.speech import Clips
+from msnn.readers import folder
 from msnn.seeding import stream
 
 

@@ -1,0 +1,1 @@
+"""People's own files: graphs, photos, recordings and folders of them."""
