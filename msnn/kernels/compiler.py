@@ -1,18 +1,25 @@
 """Compile kernels, and the equations of `msnn.neurons` inside them, with Numba."""
 
+import ctypes
 import math
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import llvmlite.binding
 import numba
 import numpy as np
 import torch
-from numba.extending import overload, register_jitable
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, overload, register_jitable
 from torch import Tensor
 
 from msnn import neurons
+from msnn.kernels.threads import TORCH, share_cores
 
 for _equation in (
     neurons.lif_step,
@@ -35,20 +42,66 @@ _VERSION = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
 
 inline = numba.njit(forceinline=True, error_model="numpy", _nrt=False)
 
+_TASKS: dict[str, Any] = {}
+_INDEX = ir.IntType(64)
+_CALLBACK = ir.FunctionType(ir.VoidType(), [_INDEX, _INDEX, cgutils.voidptr_t])
+llvmlite.binding.add_symbol(
+    "msnn_for", ctypes.cast(TORCH.torch_parallel_for, ctypes.c_void_p).value
+)
 
-def kernel(function: Callable[..., None]) -> Callable[..., None]:
-    """Compile a parallel loop. The result takes tensors, and uses as many threads as PyTorch."""
-    function.__qualname__ += f"_{_VERSION:x}"
-    compiled = numba.njit(parallel=True, cache=True, error_model="numpy")(function)
 
-    def run(*arguments: Any) -> None:
-        threads = torch.get_num_threads()
-        numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
-        compiled(*(_as_array(x) if isinstance(x, Tensor) else x for x in arguments))
-        if torch.get_num_threads() != threads:  # Numba's start-up resets OpenMP, which they share
-            torch.set_num_threads(threads)
+def cached(function: Callable[..., Any]) -> Any:
+    """Compile a function that releases the GIL, and keep it on disk if there is anywhere to."""
+    compiled = numba.njit(nogil=True)(function)
+    with suppress(RuntimeError):  # neither the package nor the home folder is writable
+        compiled.enable_caching()
+    return compiled
+
+
+def kernel(task: Callable[..., None]) -> Callable[..., None]:
+    """Compile `task(i, *arguments)` as `run(count, *arguments)`, which does it for each i < count.
+
+    `run` takes tensors, and shares the tasks among PyTorch's threads. Numba's own never start.
+    """
+    name = f"{task.__module__}.{task.__name__}"
+    _TASKS[name] = inline(task)
+
+    def launch(count: int, arguments: tuple[Any, ...]) -> None:
+        _parallel_for(name, count, arguments)
+
+    launch.__qualname__ = f"{name}_{_VERSION:x}"
+    compiled = cached(launch)
+
+    def run(count: int, *arguments: Any) -> None:
+        share_cores()
+        compiled(count, tuple(_as_array(x) if isinstance(x, Tensor) else x for x in arguments))
 
     return run
+
+
+@intrinsic(prefer_literal=True)
+def _parallel_for(typing: Any, name: Any, count: Any, arguments: Any) -> Any:
+    """Call `torch_parallel_for`, of PyTorch's stable C interface, with a loop over the tasks."""
+    task = _TASKS[name.literal_value].get_compile_result(types.void(count, *arguments))
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        context.add_linking_libs([task.library])
+        packed = cgutils.alloca_once_value(builder, values[2])
+        loop = ir.Function(builder.module, _CALLBACK, f"{builder.function.name}_loop")
+        inner, (start, stop, address) = ir.IRBuilder(loop.append_basic_block()), loop.args
+        unpacked = cgutils.unpack_tuple(inner, inner.load(inner.bitcast(address, packed.type)))
+        with cgutils.for_range_slice(inner, start, stop, _INDEX(1)) as (i, _):
+            context.call_internal_no_propagate(inner, task.fndesc, task.signature, [i, *unpacked])
+        inner.ret_void()
+        call(builder, "msnn_for", ir.IntType(32), _INDEX(0), values[1], _INDEX(1), loop, packed)
+
+    return types.void(name, count, arguments), emit
+
+
+def call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    """Emit a call of the named function, which returns the LLVM type `result`."""
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
 def large(*shape: int, dtype: torch.dtype) -> Tensor:

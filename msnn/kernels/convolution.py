@@ -7,10 +7,8 @@ registers, `LANES` channels at once. The backward pass runs them again instead o
 
 from typing import Any
 
-import numpy as np
 import torch
 import torch.nn.functional as F
-from numba import prange
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
@@ -50,16 +48,9 @@ class Convolve(torch.autograd.Function):
         rate = torch.empty(batch, len(centre))
         last = torch.zeros(batch, height, width, len(bias))
         outputs = features.view(steps, batch, *grid), rate.view(batch, *grid), last
-        _forward(
-            spikes.view(torch.uint8),
-            weight[:, 0].permute(1, 2, 0),
-            bias,
-            centre.view(grid),
-            neuron,
-            codes,
-            table,
-            *outputs,
-        )
+        _tabulate(len(table), weight[:, 0].permute(1, 2, 0), bias, table)
+        _encode(batch, spikes.view(torch.uint8), codes)
+        _forward(batch * grid[0], codes, table, centre.view(grid), neuron, *outputs)
         ctx.saved = codes, table, neuron, grid, dtype
         if state is not None:
             voltage = last.permute(0, 3, 1, 2)
@@ -78,7 +69,9 @@ class Convolve(torch.autograd.Function):
             d_rate = torch.zeros(batch, *grid)
         d_table = torch.zeros(batch, *table.shape)  # one for each example, so threads never meet
         gradients = d_features.reshape(len(d_features), batch, *grid), d_rate.reshape(batch, *grid)
-        _backward(codes, table, neuron, *gradients, torch.empty(batch, steps, 5 * LANES), d_table)
+        _backward(
+            batch, codes, table, neuron, *gradients, torch.empty(batch, steps, 5 * LANES), d_table
+        )
         d_sums = d_table.sum(0).view(-1, SIZE, CODES, LANES).permute(0, 3, 1, 2).flatten(0, 1)
         d_sums = d_sums[: grid[-1]]  # (channel, column, code)
         return None, (BITS @ d_sums.mT)[:, None], d_sums[:, 0].sum(1), None, None, None, None
@@ -89,37 +82,34 @@ def _entry(column: int, code: int) -> int:
     return (column * CODES + code) * LANES
 
 
-@inline
-def _tabulate(weight: Any, bias: Any, table: Any) -> None:
+@kernel
+def _tabulate(block: int, weight: Any, bias: Any, table: Any) -> None:
     """What each column of the filter adds for each code. The first also carries the bias."""
-    for block in range(len(table)):
-        for column in range(SIZE):
-            start = load(bias, (block * LANES,)) if column == 0 else fill(0.0)
-            for code in range(CODES):
-                store_whole(table, (block, _entry(column, code)), start)
-            for row in range(SIZE):
-                synapse = load(weight, (row, column, block * LANES))
-                for code in range(1 << row):
-                    without = load_whole(table, (block, _entry(column, code)))
-                    store_whole(
-                        table, (block, _entry(column, code + (1 << row))), without + synapse
-                    )
+    for column in range(SIZE):
+        start = load(bias, (block * LANES,)) if column == 0 else fill(0.0)
+        for code in range(CODES):
+            store_whole(table, (block, _entry(column, code)), start)
+        for row in range(SIZE):
+            synapse = load(weight, (row, column, block * LANES))
+            for code in range(1 << row):
+                without = load_whole(table, (block, _entry(column, code)))
+                store_whole(table, (block, _entry(column, code + (1 << row))), without + synapse)
 
 
-@inline
-def _encode(spikes: Any, b: int, codes: Any) -> None:
+@kernel
+def _encode(b: int, spikes: Any, codes: Any) -> None:
     """Fill example b's codes (height, time, padded width), which start as zeros."""
     steps, _, height, width = spikes.shape
     for y in range(height):
         for t in range(steps):
-            line = codes[y, t]
+            line = codes[b, y, t]
             for row in range(max(0, 2 - y), min(SIZE, height + 2 - y)):
                 source = spikes[t, b, y + row - 2]
                 for x in range(width):
                     line[x + 2] |= source[x] << row
     for y in range(height):
         for t in range(steps):
-            line = codes[y, t]
+            line = codes[b, y, t]
             for x in range(len(line)):
                 line[x] = line[x] or SILENT + 2 * (y & 1) + (x & 1)
 
@@ -150,19 +140,19 @@ def _resting_pool() -> Any:
     return rest, rest, rest, rest
 
 
-@inline
-def _forward_row(
+@kernel
+def _forward(
+    task: int,
     codes: Any,
     table: Any,
     centre: Any,
     neuron: Neuron,
-    b: int,
-    y: int,
     features: Any,
     rate: Any,
     last: Any,
 ) -> None:
-    steps = len(features)
+    steps, (b, y) = len(features), divmod(task, len(centre))
+    codes = codes[b]
     for x in range(centre.shape[1]):
         for block in range(len(table)):
             channel, sums = block * LANES, table[block]
@@ -175,28 +165,6 @@ def _forward_row(
             store(rate, (b, y, x, channel), total * (0.25 / steps))
             for i, neurons in enumerate(pool):
                 store(last, (b, 2 * y + i // 2, 2 * x + i % 2, channel), neurons.voltage)
-
-
-@kernel
-def _forward(
-    spikes: Any,
-    weight: Any,
-    bias: Any,
-    centre: Any,
-    neuron: Neuron,
-    codes: Any,
-    table: Any,
-    features: Any,
-    rate: Any,
-    last: Any,
-) -> None:
-    _tabulate(weight, bias, table)
-    batch, rows = rate.shape[:2]
-    for b in prange(batch):
-        _encode(spikes, b, codes[b])
-    for task in prange(batch * rows):
-        b, y = divmod(np.int64(task), rows)
-        _forward_row(codes[b], table, centre, neuron, b, y, features, rate, last)
 
 
 @inline
@@ -257,6 +225,7 @@ def _backward_row(
 
 @kernel
 def _backward(
+    b: int,
     codes: Any,
     table: Any,
     neuron: Neuron,
@@ -265,8 +234,5 @@ def _backward(
     voltages: Any,
     d_table: Any,
 ) -> None:
-    for b in prange(len(codes)):
-        for y in range(d_rate.shape[1]):
-            _backward_row(
-                codes[b], table, neuron, d_features, d_rate, b, y, voltages[b], d_table[b]
-            )
+    for y in range(d_rate.shape[1]):
+        _backward_row(codes[b], table, neuron, d_features, d_rate, b, y, voltages[b], d_table[b])

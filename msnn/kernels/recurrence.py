@@ -2,10 +2,8 @@
 
 from typing import Any
 
-import numpy as np
 import torch
 import torch.nn.functional as F
-from numba import prange
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
@@ -32,7 +30,7 @@ class Integrate(torch.autograd.Function):
     ) -> Tensor:
         spikes, states = torch.empty(currents.shape), torch.empty(3, *currents.shape)
         states[RECURRENT, : None if weight is None else 1] = 0  # where no product will write
-        _forward(currents, _panels(weight), neuron, states, spikes)
+        _forward(-(-spikes.shape[1] // GROUP), currents, _panels(weight), neuron, states, spikes)
         ctx.save_for_backward(weight, states, spikes)
         ctx.options = neuron, dtype
         if state is not None:
@@ -47,7 +45,9 @@ class Integrate(torch.autograd.Function):
         # Until step t is done, d_recurrent[t] holds what its spikes did through the synapses.
         d_recurrent[0 if weight is None else -1 :] = 0
         panels = _panels(None if weight is None else weight.T)
-        _backward(d_spikes, panels, neuron, states, spikes, d_voltages)
+        _backward(
+            -(-spikes.shape[1] // GROUP), d_spikes, panels, neuron, states, spikes, d_voltages
+        )
         if weight is None:
             return d_forward, None, None, None, None
         sent, felt = (x.flatten(0, 1).to(dtype) for x in (spikes[:-1], d_recurrent[1:]))
@@ -106,10 +106,11 @@ def _step(
 
 
 @kernel
-def _forward(currents: Any, panels: Any, neuron: Neuron, states: Any, spikes: Any) -> None:
-    for group in prange(-(-spikes.shape[1] // GROUP)):
-        for t in range(len(spikes)):
-            _step(currents, panels, neuron, t, np.int64(group) * GROUP, states, spikes)
+def _forward(
+    group: int, currents: Any, panels: Any, neuron: Neuron, states: Any, spikes: Any
+) -> None:
+    for t in range(len(spikes)):
+        _step(currents, panels, neuron, t, group * GROUP, states, spikes)
 
 
 @inline
@@ -140,6 +141,7 @@ def _step_back(
 
 @kernel
 def _backward(
+    group: int,
     d_spikes: Any,
     panels: Any,
     neuron: Neuron,
@@ -147,7 +149,5 @@ def _backward(
     spikes: Any,
     d_voltages: Any,
 ) -> None:
-    for group in prange(-(-spikes.shape[1] // GROUP)):
-        first = np.int64(group) * GROUP
-        for t in range(len(spikes) - 1, -1, -1):
-            _step_back(d_spikes, panels, neuron, t, first, states, spikes, d_voltages)
+    for t in range(len(spikes) - 1, -1, -1):
+        _step_back(d_spikes, panels, neuron, t, group * GROUP, states, spikes, d_voltages)

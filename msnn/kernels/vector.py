@@ -15,6 +15,8 @@ from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from msnn.kernels.compiler import call
+
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 LANES = 16 if "+avx512f" in _FEATURES else 8
 
@@ -38,11 +40,6 @@ def _repeat(builder: Any, scalar: Any) -> Any:
     blank = ir.VectorType(scalar.type, LANES)(ir.Undefined)
     first = builder.insert_element(blank, scalar, ir.IntType(32)(0))
     return builder.shuffle_vector(first, blank, _WORDS(0))
-
-
-def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
-    signature = ir.FunctionType(result, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
 def _define(function: Any, emit: Callable[..., Any], *signatures: tuple[Any, ...]) -> None:
@@ -81,7 +78,7 @@ _define(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=_FLAGS), *_
 _define(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=_FLAGS), *_PAIRS)
 _define(operator.lt, _compare("<"), *_PAIRS)
 _define(operator.gt, _compare(">"), *_PAIRS)
-_define(abs, lambda builder, a: _call(builder, f"llvm.fabs.v{LANES}f32", _FLOATS, a), (vector,))
+_define(abs, lambda builder, a: call(builder, f"llvm.fabs.v{LANES}f32", _FLOATS, a), (vector,))
 _define(fill, lambda builder, a: a, (types.Float,))
 
 
@@ -116,7 +113,7 @@ def _access(whole: bool) -> tuple[Any, Any]:
             value = builder.load(pointer, align=2)
         else:
             two = ir.IntType(32)(2)
-            value = _call(builder, masked("load", lanes), lanes, pointer, two, inside, lanes(None))
+            value = call(builder, masked("load", lanes), lanes, pointer, two, inside, lanes(None))
         if lanes == _HALVES:
             value = builder.bitcast(builder.shl(builder.zext(value, _WORDS), _WORDS(16)), _FLOATS)
         return value
@@ -131,7 +128,7 @@ def _access(whole: bool) -> tuple[Any, Any]:
             builder.store(value, pointer, align=2)
         else:
             two = ir.IntType(32)(2)
-            _call(builder, masked("store", value.type), ir.VoidType(), value, pointer, two, inside)
+            call(builder, masked("store", value.type), ir.VoidType(), value, pointer, two, inside)
 
     return (
         intrinsic(lambda context, array, index: (vector(array, index), emit_load)),

@@ -12,6 +12,7 @@ import pandas as pd
 from numba import njit
 from numba.extending import intrinsic
 
+from msnn.kernels.compiler import cached
 from msnn.motifs.graphs import Graph, adjacency
 
 MOTIF_EDGES = {
@@ -106,7 +107,7 @@ def _by_kind(out: int, into: int) -> tuple[int, int, int]:
     return out & ~into, into & ~out, out & into
 
 
-@njit(cache=True, nogil=True)
+@cached
 def _tally(start: np.ndarray, block: np.ndarray, batch: np.ndarray) -> np.ndarray:
     """Count triangles i > j > k by the kinds of dyads [ij, ik, jk].
 
@@ -124,7 +125,7 @@ def _tally(start: np.ndarray, block: np.ndarray, batch: np.ndarray) -> np.ndarra
     return tallies
 
 
-@njit(cache=True)
+@cached
 def _triangles(
     start: np.ndarray, block: np.ndarray, words: np.ndarray, tally: np.ndarray
 ) -> np.ndarray:

@@ -1,10 +1,10 @@
 """Draw the random graphs that a census is compared with."""
 
 import numpy as np
-from numba import njit
 from numpy.random import Generator
 from scipy import sparse
 
+from msnn.kernels.compiler import cached
 from msnn.motifs.census import Bitsets
 
 TRADES_PER_NODE = 20
@@ -25,7 +25,7 @@ def density_nulls(nodes: int, edges: np.ndarray, rng: Generator) -> Bitsets:
     return Bitsets(start, block, words.reshape(len(edges), 2, len(block)))
 
 
-@njit(cache=True, nogil=True)
+@cached
 def _scatter(allowed: np.ndarray, bits: np.ndarray, rng: Generator) -> np.ndarray:
     """For each number in `bits`, a row of words with that many of the `allowed` bits set."""
     batch = np.zeros((len(bits), len(allowed)), np.int64)
@@ -70,7 +70,7 @@ def rewire_dyads(
     return dyads
 
 
-@njit(cache=True, nogil=True)
+@cached
 def _trade(dyads: np.ndarray, traders: np.ndarray, rng: Generator) -> None:
     """Let each pair of nodes a, b deal out afresh their dyads with all the other nodes.
 
