@@ -5,10 +5,9 @@ from msnn.corpora.download import DataError
 from msnn.corpora.lips import load_lips
 from msnn.corpora.worm import load_worm
 from msnn.data.dataset import Dataset
-from msnn.data.sources import Sense
+from msnn.data.signals import Sense
 from msnn.encoding import add_noise, rate_encode
 from msnn.evaluation import evaluate, respond
-from msnn.learning import Wiring
 from msnn.motifs import (
     mask_density,
     merge_masks,
@@ -19,13 +18,13 @@ from msnn.motifs import (
     reciprocity,
     rewire,
 )
-from msnn.network import MSNN
+from msnn.motifs.wiring import Wiring
+from msnn.network import MSNN, load
 from msnn.neurons import Neuron
 from msnn.optimiser import Rates
 from msnn.prediction import predict, pretrained
 from msnn.readers.networks import read_network
 from msnn.results import load_results
-from msnn.storage import load
 from msnn.training import fit, learn_mask
 
 __all__ = [

@@ -14,7 +14,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     The draft has the same name as `path`, and may be a file or a folder. A folder replaces only
     an empty one.
     """
-    target = Path(path)
+    target = Path(path).expanduser()
     if not target.parent.is_dir():
         raise FileNotFoundError(f"Cannot write {target}: make the folder {target.parent} first.")
     # Beside the target, because a rename is atomic only within one file system.

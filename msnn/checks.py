@@ -1,8 +1,13 @@
 """Checks on what users pass in, with errors that say what to do."""
 
-from collections.abc import Collection, Mapping
+import math
+from collections.abc import Collection, Iterable, Mapping
 from numbers import Integral, Real
+from typing import Any
 
+import numpy as np
+import pandas as pd
+import torch
 from torch import Tensor
 
 
@@ -26,7 +31,7 @@ def check_shares(**shares: object) -> None:
             raise ValueError(f"{name} must be a number in [0, 1] (0.9 is 90%), not {share!r}.")
 
 
-def check_unit_range(name: str, values: Tensor) -> None:
+def check_unit_range(name: str, values: Tensor, or_else: str = "") -> None:
     """Refuse a tensor that is empty, or has a NaN or a value outside [0, 1]."""
     if values.numel() == 0:
         raise ValueError(f"{name} is empty, with shape {tuple(values.shape)}. Pass some examples.")
@@ -36,7 +41,7 @@ def check_unit_range(name: str, values: Tensor) -> None:
     if low < 0 or high > 1:
         raise ValueError(
             f"{name} must lie in [0, 1], but runs from {low:g} to {high:g}. "
-            "Rescale it: divide 8-bit pixels by 255, for example."
+            f"Rescale it (divide 8-bit pixels by 255, for example){or_else}."
         )
 
 
@@ -47,3 +52,80 @@ def check_finite(tensors: Mapping[str, Tensor]) -> None:
             raise ValueError(
                 f"{name} contains NaN or infinity. Train anew, at a lower learning rate."
             )
+
+
+def is_finite(value: object) -> bool:
+    """Whether this is one number, and neither NaN nor infinite."""
+    return isinstance(value, Real) and math.isfinite(value)
+
+
+def several(values: Any) -> tuple:
+    """One value or a list of them, as a tuple."""
+    many = isinstance(values, Iterable) and not isinstance(values, str)
+    return tuple(values) if many else (values,)
+
+
+def numbered(name: str, values: Any, kinds: Any = None) -> tuple[np.ndarray, np.ndarray]:
+    """Each value's place among the `kinds`, and those: by default the distinct values, sorted."""
+    values, kinds = (x.tolist() if hasattr(x, "tolist") else x for x in (values, kinds))
+    if not isinstance(values, list | tuple | range) or any(isinstance(x, list) for x in values):
+        raise ValueError(f"{name} must be a list with one entry for each example, and not one-hot.")
+    column = pd.Series([x.item() if isinstance(x, Tensor) else x for x in values])
+    kinds = column.factorize(sort=True)[1] if kinds is None else pd.Index(kinds)
+    places = kinds.get_indexer(column).astype(np.int64)
+    if (places < 0).any():
+        first = int(places.argmin())
+        raise ValueError(f"Entry {first} of the {name}, {column[first]}, is missing or unknown.")
+    return places, kinds.to_numpy()
+
+
+def selection(name: str, which: Any, size: int) -> Tensor:
+    """A boolean for each of `size` neurons, from booleans, a slice or a list of their numbers."""
+    numbers = np.asarray(range(size)[which] if isinstance(which, slice) else which).ravel()
+    if numbers.dtype == bool and len(numbers) == size:
+        return torch.tensor(numbers)
+    chosen = np.isin(np.arange(size), numbers)
+    if numbers.dtype == bool or chosen.sum() != len(numbers):
+        raise ValueError(f"{name} must be {size} booleans, or distinct numbers below {size}.")
+    return torch.tensor(chosen)
+
+
+def checked_levels(given: Any) -> tuple[float, ...]:
+    """One level in [0, 1] or several, as a tuple."""
+    for level in (levels := several(given)) or [None]:
+        check_shares(level=level)
+    return levels
+
+
+def checked_array(name: str, given: Any, streamed: bool, signed: bool) -> np.ndarray:
+    """A copy of someone's array for the sense of this name, if a network can take it."""
+    if isinstance(given, Tensor):
+        given = (given.float() if given.is_floating_point() else given).numpy(force=True)
+    values = np.asarray(given)
+    if values.dtype.kind not in "biuf" or not 2 <= values.ndim - streamed <= 4:
+        raise ValueError(
+            f"{name} must be numbers of shape (examples, {'steps, ' * streamed}values), or end in "
+            f"([colours,] height, width). It is {values.dtype}, of shape {values.shape}."
+        )
+    if values.ndim - streamed == 4 and values.shape[-1] <= 4 < values.shape[-3]:
+        raise ValueError(f"{name} has its colours last. Use np.moveaxis(x, -1, -3).")
+    values = np.array(values, bool if values.dtype == bool else np.float32, order="C")
+    if not np.isfinite(values).all():
+        raise ValueError(
+            f"{name} contains NaN or infinity. Remove those examples, or fill them in."
+        )
+    if not signed:
+        check_unit_range(name, torch.from_numpy(values), f", or give signed=[{name!r}]")
+    return values
+
+
+def checked_mask(mask: Tensor, neurons: int) -> Tensor:
+    """A boolean copy with an empty diagonal."""
+    if mask.shape != (neurons, neurons):
+        raise ValueError(
+            f"The mask must have the shape ({neurons}, {neurons}), a row and a column for each "
+            f"neuron, not {tuple(mask.shape)}."
+        )
+    if not ((mask == 0) | (mask == 1)).all():
+        raise ValueError("The mask must hold only 0 and 1. Threshold it first: `weights > 0`.")
+    return (mask != 0).fill_diagonal_(False).contiguous()

@@ -6,17 +6,18 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from msnn.checks import check_choice, check_counts, check_shares, check_unit_range
-from msnn.seeding import stream
+from msnn.seeding import or_fresh, stream
 
 NOISE_KINDS = ("added", "mixed")
 
 
 def rate_encode(
-    values: Tensor | ArrayLike, steps: int = 28, seed: int = 0, *, streamed: bool = False
+    values: Tensor | ArrayLike, steps: int = 28, seed: int | None = None, *, streamed: bool = False
 ) -> Tensor:
-    """Spike at each step with the value as the probability: (batch, ...) -> (steps, batch, ...).
+    """Return spikes (steps, batch, ...), with `values` (batch, ...) as their probabilities.
 
-    Streamed values come as (batch, steps, ...), and step t encodes frame t alone.
+    `streamed` values come as (batch, `steps`, ...), and step t encodes frame t alone. Without a
+    `seed` each call draws anew, from PyTorch's generator.
     """
     values = _as_values(values)
     check_counts(steps=steps)
@@ -25,12 +26,14 @@ def rate_encode(
             f"Streamed values need the shape (batch, {steps}, ...), not {tuple(values.shape)}. "
             "Set steps to the number of frames."
         )
-    spikes = bernoulli(values.detach().float().cpu(), steps, stream(seed, "spikes"), streamed)
+    spikes = bernoulli(
+        values.detach().float().cpu(), steps, stream(or_fresh(seed), "spikes"), streamed
+    )
     return spikes.to(values.device, values.dtype)
 
 
 def bernoulli(values: Tensor, steps: int, random: np.random.Generator, streamed: bool) -> Tensor:
-    """`rate_encode` for values known to be sound, with the spikes as booleans."""
+    """`rate_encode` for values that have been checked, with the spikes as booleans."""
     # Drawing floats would take a fifth of a training step. Fifteen random bits a spike are
     # plenty, and leave room in 16 bits for a probability of exactly 1.
     odds = (values.numpy() * 2**15 + 0.5).astype(np.uint16)
@@ -41,17 +44,19 @@ def bernoulli(values: Tensor, steps: int, random: np.random.Generator, streamed:
 
 
 def add_noise(
-    values: Tensor | ArrayLike, level: float | Tensor, kind: str = "added", seed: int = 0
+    values: Tensor | ArrayLike, level: float | Tensor, kind: str = "added", seed: int | None = None
 ) -> Tensor:
-    """Disturb values in [0, 1] with uniform noise U, drawn once for each value.
+    """Return `values` in [0, 1] with uniform noise U, drawn by `seed` or else anew at each call.
 
-    `added` is `min(x + level * U, 1)`; `mixed` is `(1 - level) * x + level * U`.
+    The `kind` "added" is `min(x + level * U, 1)`, and "mixed" is `(1 - level) * x + level * U`.
     """
     values = _as_values(values)
     if not isinstance(level, Tensor):  # which gives each example its own
         check_shares(level=level)
     check_choice("kind of noise", kind, NOISE_KINDS)
-    noise = torch.from_numpy(stream(seed, "noise").random(tuple(values.shape), np.float32))
+    noise = torch.from_numpy(
+        stream(or_fresh(seed), "noise").random(tuple(values.shape), np.float32)
+    )
     kept = values if kind == "added" else (1 - level) * values
     return (kept + level * noise.to(values)).clamp(max=1)
 

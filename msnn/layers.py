@@ -1,12 +1,13 @@
 """One sense's way into the network."""
 
 import math
+from functools import partial
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from msnn.data.sources import Sense
+from msnn.data.signals import Sense
 from msnn.kernels import Backend, plain
 from msnn.neurons import Neuron
 from msnn.seeding import uniform
@@ -26,16 +27,19 @@ class Pathway(nn.Module):
     mean: Tensor  # of the sense's signed coefficients, in the first data it was trained on
     deviation: Tensor
     feedback: Tensor  # Eq. 10's fixed random matrix, for the convolution
+    reach: Tensor | None  # which integration neurons get this sense's current, if not all
 
     def __init__(
         self, sense: Sense, channels: int, neurons: int, classes: int, random: np.random.Generator
     ) -> None:
         super().__init__()
-        self.convolved = len(sense.shape) == 2
+        self.convolved = len(sense.shape) > 1
         size = sense.shape[0]
         if self.convolved:
-            size = channels * math.prod(side // 2 for side in sense.shape)
-            self.filters = nn.Parameter(uniform(random, FILTER_BOUND, channels, 1, 5, 5))
+            *colours, height, width = sense.shape
+            size, planes = channels * (height // 2) * (width // 2), math.prod(colours)
+            bound = FILTER_BOUND / math.sqrt(planes)
+            self.filters = nn.Parameter(uniform(random, bound, channels, planes, 5, 5))
             self.filter_bias = nn.Parameter(torch.zeros(channels))
             self.register_buffer("feedback", uniform(random, 1, classes, size))
         self.projection = nn.Parameter(uniform(random, size**-0.5, neurons, size))
@@ -43,6 +47,7 @@ class Pathway(nn.Module):
         self.register_buffer("examples", torch.tensor(0))
         self.register_buffer("mean", torch.zeros(sense.coefficients))
         self.register_buffer("deviation", torch.ones(sense.coefficients))
+        self.register_buffer("reach", None)
 
     def forward(
         self,
@@ -51,23 +56,27 @@ class Pathway(nn.Module):
         backend: Backend,
         isolate: bool,
         traces: plain.Variables | None,
+        state: plain.Variables,
     ) -> tuple[Tensor, Tensor]:
         """The current (time, batch, neurons), and the features' mean rate (batch, features)."""
         if self.convolved:
-            layer = spikes, self.filters, self.filter_bias, self.centre, neuron
-            features, rate = (
-                backend.convolve(*layer) if traces is None else plain.convolve(*layer, traces)
+            convolve = (
+                backend.convolve if traces is None else partial(plain.convolve, traces=traces)
+            )
+            features, rate = convolve(
+                spikes, self.filters, self.filter_bias, self.centre, neuron, state=state
             )
         else:
             spikes = spikes.to(self.centre.dtype)
             features, rate = spikes - self.centre, spikes.mean(0)
-        return backend.project(features.detach() if isolate else features, self.projection), rate
+        current = backend.project(features.detach() if isolate else features, self.projection)
+        return current if self.reach is None else current * self.reach, rate
 
     @torch.no_grad()
     def follow(self, rate: Tensor, centre: bool) -> None:
         """Count a training batch and, if `centre`, move the centre toward its mean.
 
-        Uncentred, a noisy input adds the same large current to a neuron whatever the digit, and
+        Uncentred, a noisy input adds the same large current to a neuron whatever the label, and
         pushes it out of the window in which it can learn.
         """
         self.examples += len(rate)

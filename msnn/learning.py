@@ -1,19 +1,24 @@
-"""The learning rules, each as a loss whose gradient is the rule's weight change."""
+"""The learning rules. Each is a function `rule(net, spikes, labels) -> (loss, activity)`.
+
+`spikes` are those of `net.encode`, `labels` are class numbers, and `activity` is what the network
+returned. Adam moves the weights that the loss depends on, and no others. So a rule may also change
+weights itself, under `torch.no_grad()`, and return None if it leaves nothing for Adam to do.
+"""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
-import torch
 import torch.nn.functional as F
-from torch import Tensor, nn
+from torch import Tensor
 
-from msnn.checks import check_counts, check_shares
 from msnn.network import MSNN, Activity
-from msnn.seeding import stream, uniform
 
-Rule = Callable[[MSNN, dict[str, Tensor], Tensor], tuple[Tensor, Activity]]
+Rule = Callable[[MSNN, dict[str, Tensor], Tensor], tuple[Tensor | None, Activity]]
 
 TARGET_RATE = 0.6
 TARGET_SHARE = 0.3  # of a layer's neurons, asked to fire for any one label
+_FILTERS_HAVE_TARGETS = ContextVar("filters_have_targets", default=True)
 
 
 def bp(
@@ -57,40 +62,22 @@ def _hidden_layers(
 ) -> Iterator[tuple[Tensor, Tensor]]:
     """Each learning layer's mean rate, with the labels' rows of its matrix, uniform in (-1, 1)."""
     yield activity.hidden.mean(0), net.feedback[labels]
-    for name, rate in activity.rates.items():
-        if rate.requires_grad and net.pathways[name].convolved:
-            yield rate, net.get_buffer(f"pathways.{name}.feedback")[labels]
+    for name, pathway in net.pathways_of(activity.rates).items():
+        if pathway.convolved and activity.rates[name].requires_grad and _FILTERS_HAVE_TARGETS.get():
+            yield activity.rates[name], pathway.feedback[labels]
 
 
-class Wiring(nn.Module):
-    """A mask that learns: each edge has a score, and exists while that is positive.
-
-    With a `density`, that share of the edges exists instead: those with the highest scores.
-    """
-
-    def __init__(self, neurons: int = 200, density: float | None = None, seed: int = 0) -> None:
-        super().__init__()
-        check_counts(neurons=neurons)
-        if density is not None:
-            check_shares(density=density)
-        self.budget = None if density is None else round(density * neurons * (neurons - 1))
-        # Small beside a few steps of learning, so that the data decides and not this draw.
-        self.scores = nn.Parameter(uniform(stream(seed, "wiring"), 0.01, neurons, neurons))
-
-    @property
-    def mask(self) -> Tensor:
-        """The edges that exist now."""
-        scores = self.scores.detach().clone().fill_diagonal_(-torch.inf)
-        if self.budget is None:
-            return scores > 0
-        best = scores.flatten().topk(self.budget, sorted=False).indices
-        return (
-            torch.zeros_like(scores, dtype=torch.bool)
-            .flatten()
-            .index_fill_(0, best, True)
-            .view_as(scores)
-        )
-
-    def forward(self, mask: Tensor) -> Tensor:
-        """The mask's values, with its gradient passed straight through to the scores."""
-        return mask + (self.scores - self.scores.detach())
+@contextmanager
+def filters_learning(net: MSNN, asked: bool | None) -> Iterator[None]:
+    """Apply `fit`'s `learn_filters`. Only True gives the filters random targets to learn from."""
+    convolved = [x for x in net.pathways_of().values() if x.convolved and asked not in (None, True)]
+    frozen = [x for each in convolved for x in (each.filters, each.filter_bias) if x.requires_grad]
+    token = _FILTERS_HAVE_TARGETS.set(bool(asked))
+    try:
+        for weight in frozen:
+            weight.requires_grad_(False)
+        yield
+    finally:
+        _FILTERS_HAVE_TARGETS.reset(token)
+        for weight in frozen:
+            weight.requires_grad_(True)

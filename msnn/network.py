@@ -1,27 +1,39 @@
 """The motif-topology spiking network, and its feed-forward control."""
 
-import math
+import json
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from numbers import Real
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import torch
 import torch.nn.functional as F
 from numpy.typing import ArrayLike
+from safetensors import SafetensorError
 from torch import Tensor, nn
 
-from msnn import kernels
-from msnn.checks import check_choice, check_counts, check_unit_range
+from msnn import kernels, storage
+from msnn.checks import (
+    check_choice,
+    check_counts,
+    check_finite,
+    check_unit_range,
+    checked_mask,
+    is_finite,
+    selection,
+    several,
+)
 from msnn.data.dataset import Dataset
-from msnn.data.sources import Sense
+from msnn.data.signals import Sense
 from msnn.encoding import bernoulli
 from msnn.kernels import plain
 from msnn.layers import Pathway
 from msnn.motifs import merge_masks
-from msnn.neurons import Neuron
+from msnn.neurons import Neuron, is_standard
 from msnn.seeding import stream, uniform
+
+State = dict[str, plain.Variables]  # by layer
 
 
 @dataclass(frozen=True)
@@ -30,8 +42,8 @@ class Settings:
 
     senses: Mapping[str, Sense]
     classes: tuple[str, ...]
-    channels: int = 28
-    neurons: int = 200
+    channels: int = 28  # filters in each convolution
+    neurons: int = 200  # in the integration layer
     steps: int = 28  # for which `fit` and `evaluate` present an example
     centre: bool = True  # subtract each feature's running mean, which the paper does not
     neuron: Neuron = Neuron()
@@ -44,17 +56,29 @@ class Activity(NamedTuple):
     hidden: Tensor  # (time, batch, neurons): the integration layer's 0, 1 or 2 spikes
     rates: dict[str, Tensor]  # by sense, (batch, features): the mean of the pooled spikes
     traces: dict[str, plain.Variables]  # if recorded: by sense and "hidden", the neurons' states
+    scores_by_step: Tensor  # (time, batch, classes): the readout of each step's own spikes
+    state: State  # after the last step, with no gradient
 
 
 class MSNN(nn.Module):
     """Senses feed one layer of integration neurons, wired to each other by a mask (Eq. 4-8).
 
-    `mask[i, j]` allows the synapse i -> j. With no mask there is no recurrence: the F-SNN. Keyword
-    arguments are the fields of `Settings`. A new network is in eval mode. In train mode each call
-    also updates the running means that centre the features.
+    A new network is in eval mode. In train mode each call also updates the running means that
+    centre the features.
+
+    Args:
+        senses: A `Sense` for each name.
+        classes: Their names.
+        mask: `mask[i, j]` allows the synapse i -> j. With none there is no recurrence: the F-SNN.
+        cell: A function or module to replace `neurons.adaptive_step` in the integration layer. Its
+            attribute `State` may replace `AdaptiveState`, and needs the field `spikes`.
+        seed: Draws the weights.
+        settings: The other fields of `Settings`.
     """
 
     mask: Tensor | None
+    signs: Tensor | None  # of each neuron's recurrent synapses, if they are fixed
+    active: Tensor | None  # the neurons that are not silenced, if any are
     feedback: Tensor  # Eq. 10's fixed random matrix, for the integration layer
 
     def __init__(
@@ -63,6 +87,7 @@ class MSNN(nn.Module):
         classes: Sequence[str],
         mask: Tensor | ArrayLike | None = None,
         *,
+        cell: plain.Step | None = None,
         seed: int = 0,
         **settings: Any,
     ) -> None:
@@ -73,26 +98,29 @@ class MSNN(nn.Module):
         if mask is not None and mask.ndim == 2:
             settings.setdefault("neurons", len(mask))
         self.settings = Settings(dict(senses), tuple(classes), **settings)
+        self.cell = cell
         self.backend = "auto"  # or any other of `kernels.BACKENDS`
         channels, neurons = self.settings.channels, self.settings.neurons
         check_counts(channels=channels, neurons=neurons, steps=self.settings.steps)
         check_counts(**{"The number of senses": len(senses)})
-        if not all(isinstance(x, Real) and math.isfinite(x) for x in self.settings.neuron):
+        if not all(map(is_finite, self.settings.neuron)):
             raise ValueError(f"A neuron's constants must be finite numbers: {self.settings.neuron}")
 
-        self.pathways = nn.ModuleDict(
-            {
-                name: Pathway(sense, channels, neurons, len(classes), stream(seed, "weights", name))
-                for name, sense in senses.items()
-            }
-        )
+        self.pathways = nn.ModuleDict()
+        for number, (name, sense) in enumerate(senses.items()):
+            # PyTorch refuses some names for a layer, such as "eeg.left" and "type".
+            is_allowed = name and "." not in name and not hasattr(self.pathways, name)
+            pathway = Pathway(sense, channels, neurons, len(classes), stream(seed, "weights", name))
+            self.pathways[name if is_allowed else f"sense {number}"] = pathway
         random = stream(seed, "weights")
         # Just under the threshold, so that every neuron starts inside the gradient's window.
         self.bias = nn.Parameter(torch.full((neurons,), 0.8 * self.settings.neuron.threshold))
         self.readout = nn.Parameter(uniform(random, neurons**-0.5, len(classes), neurons))
         self.readout_bias = nn.Parameter(torch.zeros(len(classes)))
         self.register_buffer("feedback", uniform(random, 1, len(classes), neurons))
-        self.register_buffer("mask", None if mask is None else _checked_mask(mask, neurons))
+        self.register_buffer("mask", None if mask is None else checked_mask(mask, neurons))
+        self.register_buffer("signs", None)
+        self.register_buffer("active", None)
         if mask is not None:  # drawn last, so that an M-SNN and its F-SNN start out alike
             self.recurrent = nn.Parameter(uniform(random, neurons**-0.5, neurons, neurons))
         self.to(torch.get_default_dtype()).eval()
@@ -107,39 +135,99 @@ class MSNN(nn.Module):
         seed: int = 0,
         **settings: Any,
     ) -> Self:
-        """A network for this data set's classes and senses, or for the senses named."""
-        if senses is not None:
-            data = data.only(senses) if isinstance(senses, str) else data.only(*senses)
+        """Return a network for the classes and senses of `data`, or only for the `senses` named.
+
+        `mask`, `seed` and the `settings` are those of `MSNN`.
+        """
+        data = data if senses is None else data.only(*several(senses))
         settings["steps"] = data.steps if settings.get("steps") is None else settings["steps"]
         net = cls(data.senses, data.classes, mask, seed=seed, **settings)
         net.calibrate(data)
         return net
 
-    def forward(self, *, record: bool = False, isolate: bool = False, **spikes: Tensor) -> Activity:
-        """Run from rest on spikes (time, batch, ...), by sense. A missing sense adds no current.
+    def forward(
+        self,
+        *,
+        state: State | None = None,
+        record: bool = False,
+        isolate: bool = False,
+        **spikes: Tensor,
+    ) -> Activity:
+        """Run the network, and return its `Activity`.
 
-        `record` keeps every neuron's voltage. `isolate` stops gradients between the layers.
+        Args:
+            state: That of an earlier call, to go on from. By default every neuron is at rest.
+            record: Keep every neuron's state at every step.
+            isolate: Stop gradients between the layers.
+            spikes: (time, batch, ...) by sense. A missing sense adds no current. One that is named
+                like another argument takes an underscore, as in `state_`.
         """
-        inputs = self._checked(spikes)
-        neuron = self.settings.neuron
-        backend = kernels.choose("plain" if record else self.backend, self.bias, [*inputs.values()])
-        traces: dict[str, plain.Variables] = {name: {} for name in (*inputs, "hidden") if record}
+        inputs, neuron = self._checked(spikes), self.settings.neuron
+        state = _continued(state, batch=next(iter(inputs.values())).shape[1])
+        standard = self.cell is None and is_standard(neuron) and not record
+        backend = kernels.choose(self.backend, self.bias, [*inputs.values()], standard)
+        traces: dict[str, plain.Variables] = {name: {} for name in inputs if record}
 
         currents, rates = self.bias, {}
-        for name, pathway in self._pathways(inputs).items():
-            current, rates[name] = pathway(inputs[name], neuron, backend, isolate, traces.get(name))
+        for name, pathway in self.pathways_of(inputs).items():
+            own = traces.get(name), state.setdefault(f"{name} convolution", {})
+            current, rates[name] = pathway(inputs[name], neuron, backend, isolate, *own)
             currents = currents + current
             if self.training:
                 pathway.follow(rates[name], self.settings.centre)
 
-        layer = currents, None if self.mask is None else self.recurrent * self.mask, neuron
-        hidden = plain.integrate(*layer, traces["hidden"]) if record else backend.integrate(*layer)
-        rate = (hidden.detach() if isolate else hidden).mean(0)
-        return Activity(F.linear(rate, self.readout, self.readout_bias), hidden, rates, traces)
+        layer, last = (currents, self.synapses(), neuron), state.setdefault("integration", {})
+        traces |= {"hidden": {}} if record else {}
+        if standard:
+            hidden = backend.integrate(*layer, state=last)
+        else:
+            hidden = plain.integrate(*layer, traces.get("hidden"), last, self.cell)
+        if self.active is not None:
+            hidden = hidden * self.active
+        if record:
+            traces["hidden"]["spikes"] = hidden
+
+        read = hidden.detach() if isolate else hidden
+        scores, by_step = (
+            F.linear(x, self.readout, self.readout_bias) for x in (read.mean(0), read)
+        )
+        return Activity(scores, hidden, rates, traces, by_step, state)
+
+    def synapses(self) -> Tensor | None:
+        """Return the recurrent weights as they act, [i, j] being i -> j; None with no mask."""
+        if self.mask is None:
+            return None
+        weights = self.recurrent * self.mask
+        if self.signs is not None:
+            weights = self.recurrent.abs() * self.mask * self.signs[:, None]
+        return weights if self.active is None else weights * self.active[:, None]
+
+    @torch.inference_mode(False)
+    def constrain(
+        self, *, inhibitory: Any = None, silent: Any = None, reach: Mapping[str, Any] | None = None
+    ) -> Self:
+        """Constrain integration neurons, given by number, slice or booleans. Returns the network.
+
+        Args:
+            inhibitory: Dale's law: these neurons' recurrent synapses inhibit, and the rest excite.
+            silent: These neurons send no spikes. An empty list lets them all fire again.
+            reach: By sense, the only neurons that get its current.
+        """
+        size, device = self.settings.neurons, self.bias.device
+        if inhibitory is not None:
+            if self.mask is None:
+                raise ValueError("Signs need recurrent synapses. Build the network with a mask.")
+            self.signs = 1 - 2 * selection("inhibitory", inhibitory, size).to(device, torch.int8)
+        if silent is not None:
+            self.active = ~selection("silent", silent, size).to(device)
+        for name, reached in (reach or {}).items():
+            check_choice("sense", name, self.settings.senses)
+            self.pathways_of()[name].reach = selection("reach", reached, size).to(device)
+        return self
 
     def features(self, data: Dataset, seed: int = 0) -> dict[str, Tensor]:
-        """The firing rates in [0, 1] that this network makes of the examples, by sense."""
-        pathways = self._pathways(self.shared_senses(data))
+        """Return the firing rates in [0, 1] for `data`, by sense. `seed` draws the noise."""
+        pathways = self.pathways_of(self.shared_senses(data))
         scales = {name: (pathway.mean, pathway.deviation) for name, pathway in pathways.items()}
         return {
             name: data.features(name, scales, self.settings.steps, seed, idle=pathway.centre)
@@ -147,33 +235,36 @@ class MSNN(nn.Module):
         }
 
     def encode(self, data: Dataset, seed: int = 0) -> dict[str, Tensor]:
-        """The examples as boolean spikes, ready for `net(**spikes)`."""
+        """Return `data` as boolean spikes for `net(**spikes)`. Give each batch its own `seed`."""
         senses, steps = self.settings.senses, self.settings.steps
         return {
-            name: bernoulli(values, steps, stream(seed, "spikes", name), senses[name].streamed)
-            for name, values in self.features(data, seed).items()
+            keyword(name): bernoulli(
+                rates, steps, stream(seed, "spikes", name), senses[name].streamed
+            )
+            for name, rates in self.features(data, seed).items()
         }
 
     @torch.no_grad()
     def calibrate(self, data: Dataset) -> None:
-        """Take the mean and deviation of each sense's coefficients from this data.
+        """Take the mean and deviation of each signed sense's coefficients from `data`.
 
         `for_data` calls this, and the network's first `fit` calls it again, on the training data.
         """
-        for name, pathway in self._pathways(self.shared_senses(data)).items():
+        for name, pathway in self.pathways_of(self.shared_senses(data)).items():
             if len(pathway.mean):
                 some = data[stream(0, "calibration").permutation(len(data))[:500]]
                 values = some.coefficients(self.settings.steps, sense=name)
-                deviation, mean = torch.std_mean(values, (0, 2))
+                deviation, mean = torch.std_mean(values, (0, *range(2, values.ndim)))
+                deviation = deviation.clamp(min=data.tracks[name].signal.least_deviation)
                 pathway.mean.copy_(mean)
-                pathway.deviation.copy_(deviation.clamp(min=1e-3))
+                pathway.deviation.copy_(deviation.where(deviation > 0, 1))
 
     def shared_senses(self, data: Dataset) -> list[str]:
         """The senses that both the network and the data have, once the two are known to fit."""
         if not isinstance(data, Dataset):
             raise TypeError(
                 f"Expected a data set, not {type(data).__name__}. "
-                "Get two with `train, test = msnn.load_digits(...)`."
+                "Use one of `train, test = ...`, or Dataset.from_arrays."
             )
         if len(data) == 0:
             raise ValueError("The data set is empty. Select at least one example.")
@@ -183,32 +274,48 @@ class MSNN(nn.Module):
         if not fits or data.classes != self.settings.classes:
             raise ValueError(
                 f"The network takes {ours} in classes {self.settings.classes}, but the data has "
-                f"{theirs} in classes {data.classes}. Load the data as for training (is the sound "
+                f"{theirs} in classes {data.classes}. Load the data as for training (is each sense "
                 "whole or streamed?), or build a network with MSNN.for_data."
             )
         return shared
 
     def count_parameters(self) -> int:
-        """Weights and biases, without the synapses that the mask rules out."""
+        """Return the number of weights and biases, less the synapses that the mask rules out."""
         absent = 0 if self.mask is None else int((~self.mask).sum())
         return sum(parameter.numel() for parameter in self.parameters()) - absent
 
+    def pathways_of(self, senses: Container[str] | None = None) -> dict[str, Any]:
+        """The `Pathway` of each of these senses, or of all, by its name."""
+        pathways = zip(self.settings.senses, self.pathways.values(), strict=True)
+        return {name: pathway for name, pathway in pathways if senses is None or name in senses}
+
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write weights, mask, settings and feature statistics to one file, for `msnn.load`."""
-        from msnn.storage import save  # which needs this class
-
-        save(self, path)
-
-    def _pathways(self, names: Any) -> dict[str, Any]:
-        return {name: pathway for name, pathway in self.pathways.items() if name in names}
+        """Write the network to the file `path`. One that `msnn.load` cannot rebuild is refused."""
+        tensors = {name: tensor.cpu().contiguous() for name, tensor in self.state_dict().items()}
+        settings = asdict(self.settings) | {"neuron": self.settings.neuron._asdict()}
+        # NumPy's numbers, which come from any sweep over sizes, become Python's.
+        text = json.dumps(settings, default=lambda number: number.item())
+        try:
+            if self.cell is not None or not is_standard(self.settings.neuron):
+                raise RuntimeError("It has its own neuron or surrogate.")
+            if own := storage.code_of_its_own(self, _build(tensors, text)):
+                raise RuntimeError(f"It has its own {', '.join(own)}.")
+        except RuntimeError as error:
+            raise ValueError(
+                f"This network would not load again as it is. {error} Undo that, or keep your code "
+                "and use torch.save(net.state_dict(), path)."
+            ) from error
+        storage.write(path, tensors, text)
 
     def _checked(self, spikes: dict[str, Tensor]) -> dict[str, Tensor]:
         """The inputs on the network's device, as booleans wherever that loses nothing."""
         senses, inputs = self.settings.senses, {}
-        for name, given in spikes.items():
-            check_choice("sense", name, senses)
+        names = {keyword(name): name for name in senses}
+        for key, given in spikes.items():
+            check_choice("sense", key, names)
             if given is None:
                 continue
+            name = names[key]
             values = torch.as_tensor(given, device=self.bias.device)
             if values.shape[2:] != senses[name].shape or values.numel() == 0:
                 raise ValueError(
@@ -222,19 +329,51 @@ class MSNN(nn.Module):
                     values = values.bool()
             inputs[name] = values
         if not inputs:
-            raise ValueError(f"Give spikes for at least one sense: net({next(iter(senses))}=...).")
+            raise ValueError(f"Give spikes for at least one sense: net({next(iter(names))}=...).")
         if len({values.shape[:2] for values in inputs.values()}) > 1:
             shapes = {name: tuple(values.shape) for name, values in inputs.items()}
             raise ValueError(f"Give every sense the same time and batch sizes, not {shapes}.")
         return inputs
 
 
-def _checked_mask(mask: Tensor, neurons: int) -> Tensor:
-    if mask.shape != (neurons, neurons):
+def load(path: str | os.PathLike[str]) -> MSNN:
+    """Return the network that `MSNN.save` wrote to `path`: on the CPU, in the dtype that it had."""
+    if not (path := Path(path).expanduser()).is_file():
+        raise FileNotFoundError(f"There is no file {path}. Give the path of a saved network.")
+    try:
+        return _build(*storage.read(path))
+    except (SafetensorError, KeyError, RuntimeError, TypeError, ValueError) as error:
         raise ValueError(
-            f"The mask must have the shape ({neurons}, {neurons}), a row and a column for each "
-            f"neuron, not {tuple(mask.shape)}."
-        )
-    if not ((mask == 0) | (mask == 1)).all():
-        raise ValueError("The mask must hold only 0 and 1. Threshold it first: `weights > 0`.")
-    return (mask != 0).fill_diagonal_(False).contiguous()
+            f"Cannot load {path} as a network: {error}. If it is damaged, save or fetch it again."
+        ) from error
+
+
+def keyword(sense: str) -> str:
+    """The keyword by which a call of a network takes this sense."""
+    return f"{sense}_" if sense.rstrip("_") in ("self", "state", "record", "isolate") else sense
+
+
+def _build(tensors: dict[str, Tensor], text: str) -> MSNN:
+    check_finite(tensors)
+    settings = json.loads(text)
+    settings["neuron"] = Neuron(**settings["neuron"])
+    settings["senses"] = {
+        name: Sense(**sense | {"shape": tuple(sense["shape"])})
+        for name, sense in settings["senses"].items()
+    }
+    net = MSNN(mask=tensors.get("mask"), **settings).to(tensors["bias"].dtype)
+    for name, tensor in tensors.items():  # a new network has no constraints to load into
+        layer, _, kind = name.rpartition(".")
+        if kind in ("signs", "active", "reach"):
+            setattr(net.get_submodule(layer), kind, tensor.clone())
+    net.load_state_dict(tensors)
+    return net
+
+
+def _continued(state: State | None, batch: int) -> State:
+    """A copy of an earlier call's state, for this call to change."""
+    if state is None:
+        return {}
+    if not isinstance(state, dict) or len(state["integration"]["spikes"]) != batch:
+        raise ValueError(f"state must be the `state` of an earlier call on {batch} examples.")
+    return {layer: dict(variables) for layer, variables in state.items()}

@@ -14,11 +14,15 @@ class Neuron(NamedTuple):
     """The constants of Eq. 3 and 7-9, at the paper's values. Rest and reset are both 0."""
 
     decay: float = 0.2  # g: the share of the voltage that survives a step
-    threshold: float = 0.5
+    threshold: float = 0.5  # the voltage above which a neuron fires
     window: float = 0.5  # half the width of the boxcar gradient
-    adaptation_decay: float = 0.9  # alpha
-    adaptation_jump: float = 0.1  # beta
-    adaptation_strength: float = 1.0  # gamma
+    adaptation_decay: float = 0.9  # alpha: the share of the adaptation that survives a step
+    adaptation_jump: float = 0.1  # beta: what each spike adds to it
+    adaptation_strength: float = 1.0  # gamma: how much of it is taken from the voltage
+
+    def surrogate(self, voltage: Tensor) -> Tensor:
+        """Return the slope that learning assumes for a spike at `voltage`. Override it at will."""
+        return boxcar(voltage, self)
 
 
 class LIFState(NamedTuple):
@@ -38,7 +42,7 @@ class AdaptiveState(NamedTuple):
 
 
 def lif_step(current: Tensor, state: LIFState, neuron: Neuron) -> tuple[Tensor, LIFState]:
-    """Eq. 3: leak, integrate, fire."""
+    """Eq. 3: `v = g v (1 - s) + current`, and then `s = [v > threshold]`."""
     voltage = leak(state.voltage, state.spikes, neuron) + current
     spikes = fire(voltage, neuron)
     return spikes, LIFState(voltage, spikes)
@@ -49,7 +53,12 @@ def adaptive_step(
 ) -> tuple[Tensor, AdaptiveState]:
     """Eq. 5-8: two channels that fire on their own, so a neuron sends 0, 1 or 2 spikes.
 
-    `recurrent` is the last step's spikes, weighted by the masked recurrent synapses.
+    `recurrent` is the last step's spikes, weighted by the masked recurrent synapses::
+
+        vf = g (vf + vr) (1 - min(s, 1)) + current - gamma a
+        vr = recurrent
+        s = [vf > threshold] + [vr > threshold]
+        a = alpha a + beta s
     """
     kept = leak(state.forward_voltage + state.recurrent_voltage, state.spikes, neuron)
     voltage = kept + current - neuron.adaptation_strength * state.adaptation
@@ -75,7 +84,7 @@ def boxcar(voltage: Tensor, neuron: Neuron) -> Tensor:
 
 
 def fire(voltage: Tensor, neuron: Neuron) -> Tensor:
-    """Spikes: `heaviside` on the way forward, `boxcar` on the way back."""
+    """Spikes: `heaviside` on the way forward, the neuron's `surrogate` on the way back."""
     return _Fire.apply(voltage, neuron)
 
 
@@ -93,4 +102,16 @@ class _Fire(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return gradient * boxcar(ctx.saved_tensors[0], ctx.neuron), None
+        return gradient * ctx.neuron.surrogate(ctx.saved_tensors[0]), None
+
+
+def is_standard(neuron: Neuron) -> bool:
+    """Whether no equation is overridden or patched. Kernels and saved files know only these."""
+    return type(neuron) is Neuron and _equations() == _AS_WRITTEN
+
+
+def _equations() -> tuple:
+    return lif_step, adaptive_step, leak, heaviside, boxcar, fire, hold, Neuron.surrogate
+
+
+_AS_WRITTEN = _equations()

@@ -4,17 +4,16 @@ import numpy as np
 import pandas as pd
 
 from msnn.checks import check_choice
-from msnn.corpora.corpus import Images
-from msnn.corpora.digits import pair
 from msnn.data.dataset import Dataset
 from msnn.data.files import File
-from msnn.data.speech import Clips
+from msnn.data.signals import Arrays, Signal
+from msnn.data.tracks import Track
 from msnn.evaluation import respond
-from msnn.network import MSNN
+from msnn.network import MSNN, load
 from msnn.readers.photos import read_digit
 from msnn.readers.recordings import read_word
 from msnn.results import PUBLISHED
-from msnn.storage import load
+from msnn.speech import Clips, Speech
 
 # Both are made by scripts/train_pretrained.py.
 PRETRAINED = PUBLISHED / "pretrained.msnn"
@@ -57,15 +56,18 @@ def _example(net: MSNN, pixels: np.ndarray | None, wave: np.ndarray | None) -> D
     given = [name for name, x in (("image", pixels), ("sound", wave)) if x is not None]
     if not given:
         raise ValueError('Give image="three.jpg", sound="three.wav", or both.')
-    senses, label = net.settings.senses, np.zeros(1, np.int64)
+    senses, first = net.settings.senses, np.zeros(1, np.int64)
     if "lips" in senses:
         raise ValueError("This network learned from film. Use one that learned from load_digits.")
     for name in given:
         check_choice("sense for this network", name, senses)
-    images = Images(np.zeros((1, 28, 28), np.uint8) if pixels is None else pixels[None], label)
-    clips = Clips([np.zeros(1, np.float32) if wave is None else wave], label, np.array(["you"]))
-    streamed = "sound" in senses and senses["sound"].streamed
-    return pair("Your example", images, clips, streamed).only(*given)
+    signals: dict[str, Signal] = {}
+    if pixels is not None:
+        signals["image"] = Arrays(pixels[None], peak=255)
+    if wave is not None:
+        signals["sound"] = Speech(Clips([wave], first, np.array(["you"])), senses["sound"].streamed)
+    tracks = {name: Track(signal, first, first) for name, signal in signals.items()}
+    return Dataset("Your example", net.settings.classes, first, tracks)
 
 
 def _ask(net: MSNN, example: Dataset, seed: int) -> pd.Series:

@@ -23,6 +23,11 @@ def derive(seed: int, *purpose: str | int) -> int:
     return int(stream(seed, *purpose).integers(2**63))
 
 
+def or_fresh(seed: int | None) -> int:
+    """This seed or, for None, a new one that follows `torch.manual_seed`."""
+    return int(torch.randint(2**62, (), device="cpu")) if seed is None else seed
+
+
 def uniform(random: np.random.Generator, bound: float, *shape: int) -> Tensor:
     """Random numbers between -bound and bound."""
     return torch.from_numpy((2 * random.random(shape, np.float32) - 1) * np.float32(bound))

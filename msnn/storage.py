@@ -1,71 +1,61 @@
-"""A network as one safetensors file: tensors, and JSON for the rest. Loading runs no code."""
+"""A network's file, in safetensors: tensors, and JSON for the rest. Reading it runs no code."""
 
-import json
+import hashlib
+import inspect
 import os
-from dataclasses import asdict
 from pathlib import Path
 
 import safetensors.torch
-from safetensors import SafetensorError, safe_open
-from torch import Tensor
+import torch
+from safetensors import safe_open
+from torch import Tensor, nn
 
 from msnn.atomic import replacing
-from msnn.checks import check_finite
-from msnn.data.sources import Sense
-from msnn.network import MSNN
-from msnn.neurons import Neuron
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 had no checksum and no constraints
 
 
-def save(net: MSNN, path: str | os.PathLike[str]) -> None:
-    """See `MSNN.save`."""
-    if not Path(path).parent.is_dir():
-        raise FileNotFoundError(f"Cannot save {path}: create its folder first.")
-    tensors = {name: tensor.cpu().contiguous() for name, tensor in net.state_dict().items()}
-    settings = asdict(net.settings) | {"neuron": net.settings.neuron._asdict()}
-    # NumPy's numbers, which come from any sweep over sizes, become Python's.
-    text = json.dumps(settings, default=lambda number: number.item())
-    try:
-        _build(tensors, text)
-    except RuntimeError as error:
-        raise ValueError(
-            f"This network would not load again, because its layers were changed: {error} "
-            "Undo that first. To remove every edge, use `net.mask.zero_()`."
-        ) from error
-    metadata = {"format": "msnn", "version": str(FORMAT_VERSION), "settings": text}
+def write(path: str | os.PathLike[str], tensors: dict[str, Tensor], settings: str) -> None:
+    """Store the tensors and the settings whole or not at all."""
+    metadata = {"format": "msnn", "version": str(FORMAT_VERSION), "settings": settings}
     with replacing(path) as draft:
-        safetensors.torch.save_file(tensors, draft, metadata)
+        checksum = _checksum(tensors, settings)
+        safetensors.torch.save_file(tensors, draft, metadata | {"sha256": checksum})
 
 
-def load(path: str | os.PathLike[str]) -> MSNN:
-    """Open a file written by `MSNN.save`. The network is on the CPU, in the dtype it had."""
-    if not Path(path).is_file():
-        raise FileNotFoundError(f"There is no file {path}. Give the path of a saved network.")
-    try:
-        with safe_open(path, "pt") as file:
-            metadata = file.metadata() or {}
-            if metadata.get("format") != "msnn":
-                raise ValueError("it was not written by MSNN.save")
-            if int(metadata["version"]) > FORMAT_VERSION:
-                raise ValueError(f"its format, version {metadata['version']}, needs a newer msnn")
-            # Copies, so that the network does not stay mapped to the file.
-            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
-        return _build(tensors, metadata["settings"])
-    except (SafetensorError, KeyError, RuntimeError, TypeError, ValueError) as error:
-        raise ValueError(
-            f"Cannot load {path} as a network: {error}. If it is damaged, save or fetch it again."
-        ) from error
+def read(path: Path) -> tuple[dict[str, Tensor], str]:
+    """What `write` stored, in this version or an earlier one."""
+    with safe_open(path, "pt") as file:
+        metadata = file.metadata() or {}
+        if metadata.get("format") != "msnn":
+            raise ValueError("it was not written by MSNN.save")
+        if int(metadata["version"]) > FORMAT_VERSION:
+            raise ValueError(f"its format, version {metadata['version']}, needs a newer msnn")
+        # Copies, so that the network does not stay mapped to the file.
+        tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+    settings = metadata["settings"]
+    if metadata["version"] != "1" and metadata["sha256"] != _checksum(tensors, settings):
+        raise ValueError("its checksum is wrong")
+    return tensors, settings
 
 
-def _build(tensors: dict[str, Tensor], text: str) -> MSNN:
-    check_finite(tensors)
-    settings = json.loads(text)
-    settings["neuron"] = Neuron(**settings["neuron"])
-    settings["senses"] = {
-        name: Sense(**sense | {"shape": tuple(sense["shape"])})
-        for name, sense in settings["senses"].items()
-    }
-    net = MSNN(mask=tensors.get("mask"), **settings).to(tensors["bias"].dtype)
-    net.load_state_dict(tensors)
-    return net
+def code_of_its_own(module: nn.Module, rebuilt: nn.Module) -> list[str]:
+    """The hooks and replaced methods of a module and its layers, which its file cannot hold."""
+    found = []
+    for name, standard in rebuilt.named_modules():
+        given = module.get_submodule(name)
+        if given._forward_hooks or given._forward_pre_hooks:
+            found.append(f"hook on {type(standard).__name__}")
+        for method, function in inspect.getmembers(type(standard), inspect.isfunction):
+            is_replaced = getattr(getattr(given, method, None), "__func__", None) is not function
+            if is_replaced and (method == "__call__" or not method.startswith("_")):
+                found.append(f"{type(standard).__name__}.{method}")
+    return found
+
+
+def _checksum(tensors: dict[str, Tensor], settings: str) -> str:
+    digest = hashlib.sha256(settings.encode())
+    for name, tensor in sorted(tensors.items()):
+        digest.update(f"{name} {tensor.dtype} {tuple(tensor.shape)}".encode())
+        digest.update(tensor.flatten().view(torch.uint8).numpy().tobytes())
+    return digest.hexdigest()

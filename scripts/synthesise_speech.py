@@ -25,7 +25,7 @@ from transformers import AutoModelForCTC, AutoTokenizer
 from msnn.audio import RATE
 from msnn.corpora.sample import SPEECH
 from msnn.data.files import read_audio
-from msnn.data.speech import DIGIT_WORDS
+from msnn.speech import DIGIT_WORDS
 
 ESPEAK = [
     *("en-us+m3", "en-us+f2", "en-us+klatt", "en-us+f5", "en-us-nyc+m1", "en-us-nyc+f3"),

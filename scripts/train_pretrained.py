@@ -17,11 +17,11 @@ from msnn.corpora import fsdd, grid, mnist, sample
 from msnn.corpora.corpus import Images
 from msnn.corpora.digits import pair
 from msnn.data.files import read_audio
-from msnn.data.speech import Clips
 from msnn.experiments import Recipe
 from msnn.prediction import PRETRAINED, PRETRAINED_SCORES, answer
 from msnn.readers.recordings import find_word
 from msnn.seeding import stream
+from msnn.speech import Clips
 
 WOMAN = Path("/usr/share/asterisk/sounds/en/digits")
 # Trained for 8 steps, a network does as well at 28, for a third of the work.

@@ -10,8 +10,8 @@ from tqdm import tqdm
 
 from msnn import audio
 from msnn.audio import RATE
-from msnn.data.speech import Clips
 from msnn.readers.recordings import find_word
+from msnn.speech import Clips
 
 Random = np.random.Generator
 

@@ -103,7 +103,7 @@ def test_a_graph_is_a_mask(small):
     assert small(mask=nx.path_graph(3, nx.DiGraph)).mask.nonzero().tolist() == [[0, 1], [1, 2]]
 
 
-@pytest.mark.parametrize("shape", [(), (0,), (1, 8), (3, 8, 8)])
+@pytest.mark.parametrize("shape", [(), (0,), (1, 8), (3, 1, 8), (2, 3, 8, 8)])
 def test_a_sense_needs_a_usable_shape(shape):
     with pytest.raises(ValueError, match="Give a shape"):
         msnn.Sense(shape)

@@ -191,3 +191,51 @@ def test_a_dead_layer_is_reported_by_name(small, sample, run, bias, state, layer
     (net.bias if layer == "integration" else net.pathways["sound"].filter_bias).data.fill_(bias)
     with pytest.warns(RuntimeWarning, match=f"The {layer} layer is {state}"):
         run(net, sample[0][::80])
+
+
+def test_a_later_fit_goes_on_with_new_examples(small, sample):
+    def orders(net):
+        seen = []
+
+        def watching(net, spikes, labels):
+            seen.append(tuple(labels.tolist()))
+            return bp(net, spikes, labels)
+
+        for _ in range(3):
+            msnn.fit(net, sample[0], rule=watching, epochs=1, epoch_size=50)
+        return seen
+
+    first = orders(small())
+    assert len(set(first)) == 3
+    assert orders(small()) == first
+
+
+@pytest.mark.parametrize("learn_filters", [None, False, True])
+@pytest.mark.parametrize("rule", RULES)
+def test_a_rule_does_the_same_inside_a_function(small, sample, rule, learn_filters):
+    nets = small(), small()
+    for net, given in zip(nets, (rule, lambda *batch: RULES[rule](*batch)), strict=True):
+        msnn.fit(net, sample[0], rule=given, epochs=1, epoch_size=100, learn_filters=learn_filters)
+    torch.testing.assert_close(nets[0].state_dict(), nets[1].state_dict(), atol=0, rtol=0)
+
+
+def test_learn_mask_takes_the_networks_settings(sample):
+    given = []
+
+    def watching(net, spikes, labels):
+        given.append((net.settings.centre, net.settings.channels, net.settings.steps))
+        return bp(net, spikes, labels)
+
+    sizes = {"neurons": 5, "channels": 1, "steps": 2, "epochs": 1, "epoch_size": 9}
+    msnn.learn_mask(sample[0], "image", centre=False, rule=watching, **sizes)
+    assert given == [(False, 1, 2)]
+
+
+@pytest.mark.skipif(not hasattr(torch.backends, "fp32_precision"), reason="needs PyTorch 2.9")
+def test_pytorchs_precision_setting_is_no_obstacle(small, sample, monkeypatch):
+    net, test = small(), sample[1][::20]
+    usual = msnn.evaluate(net, test)
+    monkeypatch.setattr(torch.backends, "fp32_precision", "tf32")
+    assert msnn.evaluate(net, test) == pytest.approx(usual, abs=0.05)
+    assert len(msnn.fit(net, test, epochs=1)) == 1
+    assert torch.backends.fp32_precision == "tf32"

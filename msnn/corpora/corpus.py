@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from msnn.data.speech import Clips
+from msnn.speech import Clips
 
 
 class Images(NamedTuple):

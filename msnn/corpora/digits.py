@@ -9,11 +9,12 @@ from msnn.corpora import fsdd, mnist, sample
 from msnn.corpora.corpus import Images
 from msnn.data.dataset import Dataset
 from msnn.data.files import File
-from msnn.data.sampling import deal
-from msnn.data.sources import Pictures, Speech
-from msnn.data.speech import Clips
+from msnn.data.sampling import assign
+from msnn.data.signals import Arrays
+from msnn.data.tracks import Track
 from msnn.readers import folder
 from msnn.seeding import stream
+from msnn.speech import Clips, Speech
 
 
 def load_digits(source: File = "full", *, sound: str = "whole") -> tuple[Dataset, Dataset]:
@@ -24,6 +25,9 @@ def load_digits(source: File = "full", *, sound: str = "whole") -> tuple[Dataset
             5,000 MNIST digits and synthetic speech, and needs no network. Anything else is a folder
             of your own recordings, which are paired with the sample's pictures.
         sound: "whole" (every step hears the whole word) or "streamed" (step t hears frame t).
+
+    Returns:
+        The two sets, with the senses "image" and "sound".
     """
     check_choice("way to present sound", sound, ("whole", "streamed"))
     if source == "full":
@@ -44,15 +48,11 @@ def load_digits(source: File = "full", *, sound: str = "whole") -> tuple[Dataset
 
 def pair(name: str, images: Images, clips: Clips, streamed: bool = False) -> Dataset:
     """Give each picture a recording of the same digit. Digits that nobody says are left out."""
-    images = Images(*(part[np.isin(images.labels, clips.labels)] for part in images))
-    speech, pool = Speech(clips, streamed), np.arange(len(clips.labels))
-    return Dataset(
-        name=name,
-        classes=tuple(map(str, range(10))),
-        labels=images.labels,
-        pictures=Pictures(images),
-        speech=speech,
-        image_rows=np.arange(len(images.labels)),
-        clip_rows=deal(images.labels, speech, pool, stream(0, "pairs")),
-        clip_pool=pool,
-    )
+    pixels, labels = (part[np.isin(images.labels, clips.labels)] for part in images)
+    rows, pool = np.arange(len(labels)), np.arange(len(clips.labels))
+    spoken = assign(labels, clips.labels, pool, stream(0, "pairs"))
+    tracks = {
+        "image": Track(Arrays(pixels, peak=255), rows, rows),
+        "sound": Track(Speech(clips, streamed), spoken, pool, interchangeable=True),
+    }
+    return Dataset(name, tuple(map(str, range(10))), labels, tracks)

@@ -11,7 +11,7 @@ import numpy as np
 from msnn.corpora.corpus import split_clips
 from msnn.corpora.download import Arrays, DataError, Source, download
 from msnn.data.files import read_audio
-from msnn.data.speech import Clips
+from msnn.speech import Clips
 
 ADDRESSES = (
     "https://github.com/Jakobovski/free-spoken-digit-dataset/archive/refs/tags/v1.0.10.tar.gz",

@@ -18,7 +18,7 @@ from msnn import audio, video
 from msnn.corpora.corpus import Film
 from msnn.corpora.download import Arrays, DataError, Source, data_folder, download
 from msnn.data.files import read_audio
-from msnn.data.speech import DIGIT_WORDS, Clips
+from msnn.speech import DIGIT_WORDS, Clips
 
 ADDRESS = "https://zenodo.org/records/3625687/files/"
 FOLDER = "grid"

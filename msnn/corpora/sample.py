@@ -8,7 +8,7 @@ import pandas as pd
 
 from msnn.corpora.corpus import Images, split_clips
 from msnn.data.files import read_audio
-from msnn.data.speech import Clips
+from msnn.speech import Clips
 
 # Made by scripts/synthesise_speech.py: the clips end to end, with their index in speech.csv.
 SPEECH = Path(__file__).with_name("speech.mp3")

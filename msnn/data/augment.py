@@ -13,14 +13,17 @@ COLOUR = 0.5  # in the units of the MFCCs
 
 
 def vary_pictures(pictures: Tensor, strength: float, random: np.random.Generator) -> Tensor:
-    """Shift, turn, shear and scale each of (pictures, height, width) a little."""
+    """Shift, turn, shear and scale each of (pictures, [colours,] height, width) a little."""
     affine = torch.eye(2, 3).float() + uniform(random, strength * DISTORTION, len(pictures), 2, 3)
-    grid = F.affine_grid(affine, list(pictures[:, None].shape), align_corners=False)
-    return F.grid_sample(pictures[:, None], grid, align_corners=False)[:, 0].clamp(0, 1)
+    planes = pictures.reshape(len(pictures), -1, *pictures.shape[-2:])
+    grid = F.affine_grid(affine, list(planes.shape), align_corners=False)
+    return F.grid_sample(planes, grid, align_corners=False).view_as(pictures).clamp(0, 1)
 
 
 def vary_speech(coefficients: Tensor, strength: float, random: np.random.Generator) -> Tensor:
     """Change the timing of MFCCs (clips, coefficients, frames), and the microphone's colour."""
+    if not strength:
+        return coefficients
     clips, rows, frames = coefficients.shape
     knots = torch.linspace(0, 1, 4).float() + uniform(random, strength * TIMING, clips, 1, 4)
     time = F.interpolate(knots, frames, mode="linear", align_corners=True).clamp(0, 1)

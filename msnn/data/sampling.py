@@ -1,55 +1,45 @@
-"""Random choices of rows: which recording goes with which example, and which are held out."""
+"""Random choices: which row serves an example, at which level, and which are held out."""
 
 import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
 
-from msnn.data.sources import Speech
 
-
-def deal(
-    labels: np.ndarray, speech: Speech, pool: np.ndarray, random: np.random.Generator
+def assign(
+    wanted: np.ndarray, labels: np.ndarray, pool: np.ndarray, random: Generator
 ) -> np.ndarray:
-    """A recording from the pool for each label, all of them used equally often."""
-    rows = np.empty(len(labels), np.int64)
-    for label in np.unique(labels):
-        wanted, offered = labels == label, pool[speech.labels[pool] == label]
-        if not len(offered):
-            raise ValueError(f"No recording of the digit {label} is left. Choose more speakers.")
-        rows[wanted] = np.resize(random.permutation(offered), wanted.sum())
+    """A row from the pool for each wanted label, all of them used equally often."""
+    rows = np.empty(len(wanted), np.int64)
+    for label in np.unique(wanted):
+        if not len(offered := pool[labels[pool] == label]):
+            raise ValueError(
+                f"No recording of class {label} is left. Keep more speakers, or split nearer 0.5."
+            )
+        rows[wanted == label] = np.resize(random.permutation(offered), (wanted == label).sum())
     return rows
 
 
-def hold_out(
-    rows: np.ndarray, labels: np.ndarray, share: float, random: np.random.Generator
-) -> np.ndarray:
-    held = []
-    for label in np.unique(labels[rows]):
-        members = random.permutation(rows[labels[rows] == label])
-        count = round(share * len(members))
-        if not 0 < count < len(members):
-            raise ValueError(
-                f"A share of {share} would leave one side of the split with none of the "
-                f"{len(members)} pictures or recordings of class {label}. Use a share nearer 0.5."
-            )
-        held.append(members[:count])
-    return np.concatenate(held)
+def hold_out(groups: np.ndarray, labels: np.ndarray, share: float, random: Generator) -> np.ndarray:
+    """Which examples to hold out: a share of the groups, class by class if none mixes classes."""
+    _, firsts, group_of = np.unique(groups, return_index=True, return_inverse=True)
+    classes, held = labels[firsts], np.zeros(len(firsts), bool)
+    if (classes[group_of] != labels).any():
+        classes[:] = 0
+    for label in np.unique(classes):
+        members = random.permutation(np.flatnonzero(classes == label))
+        held[members[: min(round(share * len(members)), len(members) - 1)]] = True
+    if not held.any() or round(share * len(held)) == len(held):
+        raise ValueError(
+            f"A share of {share} would leave one side of the split with none of the {len(held)} "
+            "groups or examples. Use a share nearer 0.5, or more of them in each class."
+        )
+    return held[group_of]
 
 
-def other_talkers(
-    own: np.ndarray, speech: Speech, pool: np.ndarray, random: np.random.Generator
-) -> np.ndarray:
-    """For each recording, one from the pool: by another speaker if possible, else another take."""
-    merit, voices = random.random((len(own), len(pool)), np.float32), speech.voices
-    return pool[(merit + (voices[pool] != voices[own, None]) + (pool != own[:, None])).argmax(1)]
-
-
-def pair_off(rows: np.ndarray, labels: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """As many pairs of rows with different labels as a random order yields, as (pairs, 2)."""
-    waiting, pairs = list(random.permutation(rows)), []
-    while waiting:
-        first = waiting.pop()
-        if others := [row for row in waiting if labels[row] != labels[first]]:
-            waiting.remove(others[0])
-            pairs.append((first, others[0]))
-    if not pairs:
-        raise ValueError("Partners need different words. Select examples of at least two.")
-    return np.array(pairs)
+def draw_levels(levels: tuple[float, ...], batch: Tensor, random: Generator) -> Tensor | float:
+    """One of the levels for each example of a batch."""
+    if len(levels) == 1:
+        return levels[0]
+    shape = (len(batch),) + (1,) * (batch.ndim - 1)
+    return torch.from_numpy(random.choice(np.array(levels, np.float32), shape))

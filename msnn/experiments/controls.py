@@ -11,8 +11,8 @@ from msnn.data.dataset import Dataset
 from msnn.evaluation import respond
 from msnn.experiments.job import Job, Tables, describe
 from msnn.experiments.scoring import score
-from msnn.learning import Wiring
 from msnn.motifs import MOTIFS, merge_masks, motif_mask, random_mask, rewire
+from msnn.motifs.wiring import Wiring
 from msnn.network import MSNN
 from msnn.seeding import derive
 

@@ -12,8 +12,8 @@ from msnn.experiments.cocktail import Lineup, score_lineup, train_lineup
 from msnn.experiments.cost import learning_curves, synaptic_operations
 from msnn.experiments.job import Job, Tables, describe, pack_mask
 from msnn.experiments.mcgurk import mcgurk_map, mcgurk_pairs
-from msnn.learning import Wiring
 from msnn.motifs import merge_masks
+from msnn.motifs.wiring import Wiring
 
 TALKER_LEVELS = (0.0, 0.1, 0.3, 0.4, 0.5, 0.7, 0.9)
 BABBLE_DB = (10, 0, -10)

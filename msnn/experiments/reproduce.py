@@ -19,8 +19,9 @@ from tqdm.auto import tqdm
 
 from msnn import audio, layers, learning, optimiser, results, video
 from msnn.checks import check_choice, check_counts
+from msnn.corpora import lips as disturbances
 from msnn.corpora.lips import load_lips
-from msnn.data import augment, disturbances
+from msnn.data import augment
 from msnn.experiments import dubbing
 from msnn.experiments.job import Job, unpack_mask
 from msnn.experiments.plan import STUDIES, Study

@@ -21,7 +21,7 @@ ZERO = ord("0")
 def score(scores: Tensor, data: Dataset) -> dict[str, Any]:
     """The columns `accuracy`, `examples` and `errors` for one run's scores (examples, classes)."""
     wrong = scores.argmax(1).numpy() != data.labels
-    by_clip = np.bincount(np.unique(data.clip_rows, return_inverse=True)[1], wrong).astype(int)
+    by_clip = np.bincount(np.unique(data.groups, return_inverse=True)[1], wrong).astype(int)
     errors = "".join(map(chr, by_clip + ZERO))
     return {"accuracy": 1 - float(wrong.mean()), "examples": len(data), "errors": errors}
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-Step = Callable[[dict[str, Tensor]], tuple[Tensor, ...]]
+Step = Callable[[dict[str, Tensor], Tensor], tuple[Tensor, ...]]
 WARM_UP = 3  # ordinary runs before a capture, in which the GPU's libraries set themselves up
 
 
@@ -19,27 +19,29 @@ def replayed(step: Step, device: torch.device) -> Step:
     captured = {}
     side = torch.cuda.Stream(device)
 
-    def run(inputs: dict[str, Tensor]) -> tuple[Tensor, ...]:
+    def run(inputs: dict[str, Tensor], labels: Tensor) -> tuple[Tensor, ...]:
         key = tuple((name, tensor.shape) for name, tensor in inputs.items())
         runs[key] += 1
         if runs[key] <= WARM_UP:
             side.wait_stream(torch.cuda.current_stream())
             with torch.cuda.stream(side):
-                outputs = step(inputs)
+                outputs = step(inputs, labels)
             torch.cuda.current_stream().wait_stream(side)
             return outputs
         if key not in captured:
             graph, slots = torch.cuda.CUDAGraph(), {name: x.clone() for name, x in inputs.items()}
+            answers = labels.clone()
             with torch.cuda.graph(graph, stream=side):  # records the work, and does none
-                captured[key] = graph, slots, step(slots)
-        graph, slots, outputs = captured[key]
+                captured[key] = graph, slots, answers, step(slots, answers)
+        graph, slots, answers, outputs = captured[key]
+        answers.copy_(labels)
         for name, slot in slots.items():
             slot.copy_(inputs[name])
         graph.replay()
         return tuple(output.clone() for output in outputs)
 
-    def on_device(inputs: dict[str, Tensor]) -> tuple[Tensor, ...]:
+    def on_device(inputs: dict[str, Tensor], labels: Tensor) -> tuple[Tensor, ...]:
         with torch.cuda.device(device):
-            return run(inputs)
+            return run(inputs, labels)
 
     return on_device

@@ -3,7 +3,6 @@
 import html
 import io
 from collections.abc import Mapping
-from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -14,9 +13,9 @@ from PIL import Image
 from msnn import video
 from msnn.corpora import grid
 from msnn.corpora.corpus import Film
+from msnn.corpora.lips import Lips
 from msnn.data.dataset import Dataset
 from msnn.data.files import read_audio
-from msnn.data.sources import Lips
 from msnn.experiments.listeners import CHOICES
 from msnn.plot.style import COLOURS, data_uri, figure
 
@@ -28,7 +27,7 @@ def draw_lips(examples: Dataset, moments: int = 6) -> Figure:
     """A row for each example: its mouth at evenly spaced moments of the word."""
     film = _film(examples)
     fig, axes = figure(len(examples), moments, 0.15 + 0.68 * len(examples), squeeze=False)
-    for row, word, label in zip(axes, examples.image_rows, examples.labels, strict=True):
+    for row, word, label in zip(axes, examples.tracks["lips"].rows, examples.labels, strict=True):
         start, end = film.spans[word]
         frames = film.frames[word, np.linspace(start, end, 2 * moments + 1)[1::2].astype(int)]
         for ax, frame in zip(row, frames, strict=True):
@@ -58,7 +57,7 @@ def dubbed_clip(test: Dataset, heard: str = "B", seen: str = "G") -> str:
     import av  # slow to import
 
     film = _film(test)
-    rows = [test.image_rows[test.labels == test.classes.index(x)] for x in (heard, seen)]
+    rows = [test.tracks["lips"].rows[test.labels == test.classes.index(x)] for x in (heard, seen)]
     mismatch = np.abs(np.diff(film.spans[rows[0]]) - np.diff(film.spans[rows[1]]).T)
     best = np.unravel_index(mismatch.argmin(), mismatch.shape)
     (donor, _, last), (path, start, end) = (
@@ -94,6 +93,7 @@ def dubbed_clip(test: Dataset, heard: str = "B", seen: str = "G") -> str:
 
 
 def _film(data: Dataset) -> Film:
-    if not data.filmed:
+    lips = data.tracks["lips"].signal if "lips" in data.tracks else None
+    if not isinstance(lips, Lips):
         raise ValueError("This needs film. Get some with msnn.load_lips.")
-    return cast(Lips, data.pictures).film
+    return lips.film

@@ -10,9 +10,9 @@ from pathlib import Path
 import numpy as np
 from tqdm.auto import tqdm
 
-from msnn.data.speech import DIGIT_WORDS, Clips
 from msnn.readers.recordings import read_word
 from msnn.seeding import stream
+from msnn.speech import DIGIT_WORDS, Clips
 
 SUFFIXES = "wav flac mp3 m4a mp4 mov mkv 3gp aac ogg oga opus webm sph aif aiff caf wma amr".split()  # noqa: SIM905
 TEST_SHARE = 0.2

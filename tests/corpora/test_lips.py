@@ -22,20 +22,22 @@ def digits(real_data):
 def test_folds_test_each_sentence_once_under_its_own_label(real_data, words, place):
     with pytest.warns(UserWarning, match=r"bbizzn \(blank frames\).*lrae3s \(short\)"):
         folds = load_folds(words)
-    names = folds[0][0].pictures.film.sentences
-    assert sorted(np.concatenate([test.image_rows for _, test in folds])) == list(range(len(names)))
+    names = folds[0][0].tracks["lips"].signal.film.sentences
+    assert sorted(np.concatenate([test.tracks["lips"].rows for _, test in folds])) == list(
+        range(len(names))
+    )
     assert len(names) > 980
     for train, test in folds:
         assert not set(train.clip_pool) & set(test.clip_pool)
-        assert np.array_equal(test.image_rows, test.clip_rows)
-        spelled = [name[place].upper() for name in names[test.image_rows]]
+        assert np.array_equal(test.tracks["lips"].rows, test.clip_rows)
+        spelled = [name[place].upper() for name in names[test.tracks["lips"].rows]]
         spelled = ["0" if (words, x) == ("digits", "Z") else x for x in spelled]
         assert [test.classes[label] for label in test.labels] == spelled
         assert np.ptp(np.bincount(test.labels)) <= 2
 
 
 def test_a_word_is_cut_exactly(digits):
-    film, clips = digits[0].pictures.film, digits[0].speech.clips
+    film, clips = digits[0].tracks["lips"].signal.film, digits[0].speech.clips
     _, start, end = grid.locate(film.sentences[0], "digits")
     assert len(clips.waves[0]) == pytest.approx(8000 * (end - start), abs=1)
     assert np.diff(film.spans[0]) == pytest.approx(25 * (end - start))
@@ -69,7 +71,7 @@ def test_a_split_keeps_each_sentence_whole(digits):
     rest, held = digits[0].split(0.2)
     assert len(rest) + len(held) == len(digits[0])
     assert not set(rest.clip_pool) & set(held.clip_pool)
-    assert np.array_equal(held.image_rows, held.clip_rows)
+    assert np.array_equal(held.tracks["lips"].rows, held.clip_rows)
 
 
 def test_partners_hear_the_same_mixture_and_say_different_words(digits):

@@ -4,7 +4,7 @@ import torch
 
 import msnn
 from msnn import audio
-from msnn.data.disturbances import Talker
+from msnn.speech import Talker
 
 UNSCALED = {"sound": (torch.zeros(14), torch.ones(14))}
 
@@ -14,7 +14,8 @@ def spoken(data):
 
 
 def contents(data):
-    pictures = {picture.tobytes() for picture in data.pictures.images.pixels[data.image_rows]}
+    image = data.tracks["image"]
+    pictures = {picture.tobytes() for picture in image.signal.values[image.rows]}
     return pictures, {data.speech.clips.waves[row].tobytes() for row in data.clip_pool}
 
 
@@ -42,13 +43,13 @@ def test_a_split_shares_nothing_not_even_a_talker(sample, share, seed):
         assert not a & b
     for part in (rest, held):
         assert np.array_equal(spoken(part), part.labels)
-        talkers = part._other_talkers(Talker((0.5,), (8,)), np.random.default_rng(0))
+        talkers = Talker((0.5,), (8,)).choose(part.tracks["sound"], np.random.default_rng(0))
         assert {*talkers, *part.clip_rows} <= set(part.clip_pool)
 
 
 def test_the_other_talker_is_someone_else_saying_the_digit(sample):
     test = sample[1]
-    others = test._other_talkers(Talker((0.5,), (8,)), np.random.default_rng(0))
+    others = Talker((0.5,), (8,)).choose(test.tracks["sound"], np.random.default_rng(0))
     assert set(test.speech.labels[others]) == {8}
     assert (test.speech.voices[others] != test.speech.voices[test.clip_rows]).all()
 
