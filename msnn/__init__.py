@@ -3,7 +3,7 @@
 from msnn.corpora.digits import load_digits
 from msnn.corpora.download import DataError
 from msnn.corpora.lips import load_lips
-from msnn.corpora.worm import load_worm
+from msnn.corpora.worm import load_worm, worm_cells
 from msnn.data.dataset import Dataset
 from msnn.data.signals import Sense
 from msnn.encoding import add_noise, rate_encode
@@ -57,4 +57,5 @@ __all__ = [
     "reciprocity",
     "respond",
     "rewire",
+    "worm_cells",
 ]

@@ -16,20 +16,27 @@ COEFFICIENTS = 4 * WAVES_DOWN * WAVES_ACROSS
 GAIN = 2  # a rate of 1 at one standard deviation, not two: few steps have few spikes to spare
 SHIFT, ZOOM, PACE = 1.5, 0.05, 0.1  # augmentation: pixels, a share of size, a share of the word
 
-_SEARCH = np.s_[170:250, 110:220]  # rows and columns within which the lips lie
-_REACH = 8  # pixels by which the nose may correct the lips' position
+SEARCH = np.s_[170:250, 110:220]  # rows and columns within which the lips lie
+CENTRES = np.s_[15:-10, 25:-25]  # where in that their centre may be, clear of the red ears
+MOUTH_BLUR = 4, 9  # pixels down and across
+NOSE = 40, 4, 26  # pixels above, below and to each side of the lips' centre
+REACH = 8  # pixels by which the nose may correct the lips' position
+
+
+def crop_constants() -> tuple[object, ...]:
+    """The constants that decide which pixels of a film are kept."""
+    return FRAME_RATE, HEIGHT, WIDTH, SEARCH, CENTRES, MOUTH_BLUR, NOSE, REACH
 
 
 def find_lips(face: np.ndarray) -> tuple[int, int]:
     """The row and column of the reddest patch of a mouth's size, in a (rows, columns, RGB) face."""
-    red, green = (face[_SEARCH][..., channel].astype(np.float32) for channel in (0, 1))
-    redness = ndimage.gaussian_filter((red - green) / (red + green + 1), (4, 9))
-    # The ears are red too, and lie at the sides.
-    row, column = np.unravel_index(redness[15:-10, 25:-25].argmax(), (55, 60))
-    return _SEARCH[0].start + 15 + int(row), _SEARCH[1].start + 25 + int(column)
+    red, green = (face[SEARCH][..., channel].astype(np.float32) for channel in (0, 1))
+    redness = ndimage.gaussian_filter((red - green) / (red + green + 1), MOUTH_BLUR)[CENTRES]
+    row, column = map(int, np.unravel_index(redness.argmax(), redness.shape))
+    return SEARCH[0].start + CENTRES[0].start + row, SEARCH[1].start + CENTRES[1].start + column
 
 
-def steady(faces: list[np.ndarray], rounds: int = 2) -> np.ndarray:
+def stabilise(faces: list[np.ndarray], rounds: int = 2) -> np.ndarray:
     """For grey faces, each cut out around its lips, the (row, column) shift that aligns the noses.
 
     The lips' centre moves with what is said. Anchored to the nose, that movement stays in view.
@@ -41,14 +48,15 @@ def steady(faces: list[np.ndarray], rounds: int = 2) -> np.ndarray:
     for _ in range(rounds):
         nose = np.mean([_nose(*pair) for pair in zip(edges, shifts, strict=True)], axis=0)
         for shift, face in zip(shifts, edges, strict=True):
-            match = signal.correlate(_nose(face, (0, 0), _REACH), nose, "valid")
-            shift[:] = np.array(np.unravel_index(match.argmax(), match.shape)) - _REACH
+            match = signal.correlate(_nose(face, (0, 0), REACH), nose, "valid")
+            shift[:] = np.array(np.unravel_index(match.argmax(), match.shape)) - REACH
     return shifts
 
 
 def _nose(face: np.ndarray, shift: np.ndarray | tuple[int, int], margin: int = 0) -> np.ndarray:
     row, column = np.array(face.shape) // 2 + shift
-    return face[row - 40 - margin : row + 4 + margin, column - 26 - margin : column + 26 + margin]
+    above, below, side = np.add(NOSE, margin)
+    return face[row - above : row + below, column - side : column + side]
 
 
 def describe(

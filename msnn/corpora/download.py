@@ -3,10 +3,12 @@
 import hashlib
 import os
 import warnings
+import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tarfile import TarError
 from zipfile import BadZipFile
 
 import numpy as np
@@ -15,8 +17,11 @@ import pooch
 from msnn.atomic import replacing
 
 Arrays = dict[str, np.ndarray]
-CACHE_FORMAT = 1  # raise it when a `Source.decode` changes what it returns
+CACHE_FORMAT = 2  # raise it when the code of a `Source.decode` changes what it returns
 TIMEOUT = 30  # seconds of silence from a server
+RETRIES = 3  # of each file, after waits of 1, 2 and 3 seconds
+HEADERS = {"User-Agent": "msnn"}  # Zenodo refuses the default agent, python-requests
+UNREADABLE = (OSError, EOFError, BadZipFile, TarError, zlib.error)  # HTTP errors are OSErrors
 
 
 class DataError(OSError):
@@ -33,9 +38,13 @@ def data_folder() -> Path:
     return Path(os.environ.get("MSNN_DATA") or cache_folder()).expanduser()
 
 
-def download(address: str, path: Path) -> None:
-    """Copy what is at `address` to `path`, unverified."""
-    pooch.HTTPDownloader(progressbar=True, timeout=TIMEOUT)(address, str(path), None)
+def download(address: str, path: Path) -> Path:
+    """Copy what is at `address` to `path`, unverified, and return `path`."""
+    get = pooch.HTTPDownloader(progressbar=True, timeout=TIMEOUT, headers=HEADERS)
+    with replacing(path) as draft:  # which also makes the file readable by other users
+        remote = pooch.Pooch(draft.parent, "", {path.name: None}, {path.name: address}, RETRIES)
+        remote.fetch(path.name, downloader=get)
+    return path
 
 
 @dataclass(frozen=True)
@@ -50,17 +59,19 @@ class Source:
     verify: Callable[[Path], None]  # raises DataError unless the folder holds the published bytes
     decode: Callable[[Path], Arrays]
 
-    def arrays(self) -> Arrays:
-        """The verified, decoded data, downloaded first if its folder is absent or empty."""
-        folder = data_folder() / self.folder
+    def arrays(self, *constants: object) -> Arrays:
+        """The verified, decoded data, downloaded first if its folder is absent or empty.
+
+        It is decoded again when a file changes, or one of the `constants` that `decode` uses.
+        """
+        folder, cache = data_folder() / self.folder, cache_folder() / "decoded" / f"{self.name}.npz"
         if not _has_files(folder):
             self._install(folder)
         try:
-            stamp = self._stamp(folder)
-            cache = cache_folder() / "decoded" / f"{self.name}.npz"
-            # A cache that is absent, stale or damaged is simply made again.
+            stamp = self._stamp(folder, constants)
+            # A cache that is absent, stale or damaged is made again.
             with (
-                suppress(OSError, ValueError, KeyError, EOFError, BadZipFile),
+                suppress(*UNREADABLE, ValueError, KeyError),
                 cache.open("rb") as file,
                 np.load(file) as stored,
             ):
@@ -81,13 +92,12 @@ class Source:
             warnings.warn(f"{self.name} will be decoded again next time: {error}", stacklevel=2)
         return arrays
 
-    def _stamp(self, folder: Path) -> str:
-        """A digest that changes when any of the files is edited or replaced."""
+    def _stamp(self, folder: Path, constants: object) -> str:
+        """A digest of all that the decoded data depends on."""
         paths = [folder / name for name in self.files]
         paths += [inner for path in paths if path.is_dir() for inner in sorted(path.iterdir())]
-        stats = [path.stat() for path in paths]
-        facts = [(stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats]
-        return hashlib.sha256(repr((CACHE_FORMAT, str(folder), facts)).encode()).hexdigest()
+        facts = [(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in map(Path.stat, paths)]
+        return hashlib.sha256(repr((CACHE_FORMAT, constants, folder, facts)).encode()).hexdigest()
 
     def _install(self, folder: Path) -> None:
         """Make `folder` appear whole and verified, or not at all."""
@@ -99,7 +109,7 @@ class Source:
                     draft.mkdir()
                     self.fetch(address, draft)
                     self.verify(draft)
-            except OSError as error:  # the errors of requests are OSErrors too
+            except UNREADABLE as error:
                 failures.append(f"  {address}: {error}\n")
             if _has_files(folder):  # ours, or those of a process that finished first
                 return

@@ -2,12 +2,12 @@
 
 import hashlib
 import tarfile
-import zlib
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 
+from msnn.audio import RATE
 from msnn.corpora.corpus import split_clips
 from msnn.corpora.download import Arrays, DataError, Source, download
 from msnn.data.files import read_audio
@@ -29,23 +29,18 @@ TEST_TAKES = 5  # takes 0-4, the data set's own split
 def load() -> tuple[Clips, Clips]:
     """The 2,700 training clips and the 300 test clips, ordered by digit, speaker and take."""
     source = Source("FSDD", "fsdd/recordings", list(CLIPS), ADDRESSES, _fetch, _verify, _decode)
-    arrays = source.arrays()
+    arrays = source.arrays(RATE)
     labels, speakers, takes = map(np.array, zip(*CLIPS.values(), strict=True))
     return split_clips(arrays["samples"], arrays["lengths"], labels, speakers, takes < TEST_TAKES)
 
 
 def _fetch(address: str, folder: Path) -> None:
-    path = folder / "fsdd.tar.gz"
-    download(address, path)
-    try:
-        with tarfile.open(path) as archive:
-            for member in archive:
-                # Only known names are written, so the archive has no say in where files go.
-                name = member.name.partition("/recordings/")[2]
-                if name in CLIPS and member.isfile() and (clip := archive.extractfile(member)):
-                    (folder / name).write_bytes(clip.read())
-    except (EOFError, tarfile.TarError, zlib.error) as error:
-        raise DataError("what came is not a whole tar archive") from error
+    with tarfile.open(path := download(address, folder / "fsdd.tar.gz")) as archive:
+        for member in archive:
+            # Only known names are written, so no path in the archive can lead out of the folder.
+            name = member.name.partition("/recordings/")[2]
+            if name in CLIPS and member.isfile() and (clip := archive.extractfile(member)):
+                (folder / name).write_bytes(clip.read())
     path.unlink()
 
 

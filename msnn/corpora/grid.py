@@ -7,9 +7,8 @@ import math
 import re
 import warnings
 import zipfile
-import zlib
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from tqdm.auto import tqdm
@@ -25,11 +24,14 @@ FOLDER = "grid"
 VIDEOS, ALIGNMENTS = "s1", "alignments/s1"
 SENTENCES = 1000
 FRAMES = 75  # of a whole clip
-TICKS = 25_000  # a second, in an alignment
+TICKS = 25_000  # an alignment's units of time in a second
 WORDS = {"letters": tuple("abcdefghijklmnopqrstuvxyz"), "digits": DIGIT_WORDS}
-_PLACE = {"letters": 3, "digits": 4}
-_LONGEST = 12  # frames of a word
-_ROOM = 64  # pixels around the lips, for `video.steady` to work in
+_PLACE = {"letters": 3, "digits": 4}  # in a sentence
+LEAST_SHARE = 0.9  # of the sentences that a copy must have undamaged
+WORD_FRAMES = 12  # at most
+MARGIN = 64  # pixels kept on each side of the lips, for `video.stabilise`
+DROP = 2  # pixels by which the crop's centre lies below the lips'
+BLANK = 5  # a frame whose grey levels have a smaller standard deviation shows no face
 
 
 class _Sentence(NamedTuple):
@@ -41,7 +43,7 @@ class _Sentence(NamedTuple):
 def load(words: str) -> tuple[Film, Clips]:
     """The "letters" or the "digits", each cut out of its sentence. Warns of damaged clips."""
     source = Source("GRID", FOLDER, [VIDEOS, ALIGNMENTS], [ADDRESS], _fetch, _verify, _decode)
-    arrays = source.arrays()
+    arrays = source.arrays(video.crop_constants(), WORD_FRAMES, MARGIN, DROP, BLANK, audio.RATE)
     if len(damaged := arrays["damaged"]):
         warnings.warn(f"Skipped {len(damaged)} GRID clips: {', '.join(damaged)}.", stacklevel=3)
     frames, spans, labels, samples, lengths = (
@@ -61,34 +63,31 @@ def locate(sentence: str, words: str) -> tuple[Path, float, float]:
 
 def _fetch(address: str, folder: Path) -> None:
     for name, part, suffix in (("s1", VIDEOS, "mpg"), ("alignments", ALIGNMENTS, "align")):
-        download(f"{address}{name}.zip", path := folder / "part.zip")
         (folder / part).mkdir(parents=True)
-        try:
-            with zipfile.ZipFile(path) as archive:
-                for member in archive.namelist():
-                    # The archive has no say in where files go. This also leaves out macOS's "._".
-                    if found := re.search(rf"(?:^|/)s1/(\w{{6}}\.{suffix})$", member):
-                        (folder / part / found[1]).write_bytes(archive.read(member))
-        except (EOFError, zipfile.BadZipFile, zlib.error) as error:
-            raise DataError(f"{name}.zip is not a whole zip archive") from error
+        path = download(f"{address}{name}.zip", folder / f"{name}.zip")
+        with zipfile.ZipFile(path) as archive:
+            for member in archive.namelist():
+                # Only names of this form are written: no other talker's, and none of macOS's "._".
+                if found := re.search(rf"(?:^|/)s1/(\w{{6}}\.{suffix})$", member):
+                    (folder / part / found[1]).write_bytes(archive.read(member))
         path.unlink()
 
 
 def _videos(folder: Path) -> dict[str, Path]:
-    paths = sorted((folder / VIDEOS).glob("??????.mp[4g]"))
-    return {path.stem: path for path in paths}
+    return {path.stem: path for path in sorted((folder / VIDEOS).glob("??????.mp[4g]"))}
 
 
 def _verify(folder: Path) -> None:
-    """Copies are often re-encoded, so no checksum would fit: see that the sentences are there."""
+    """Count the sentences. There is no checksum, because copies are often re-encoded."""
     found = sum((folder / ALIGNMENTS / f"{name}.align").is_file() for name in _videos(folder))
-    if found < 0.9 * SENTENCES:
+    if found < LEAST_SHARE * SENTENCES:
         raise DataError(f"only {found} of {SENTENCES} sentences have a video and an alignment")
 
 
 def _alignment(folder: Path, sentence: str) -> list[tuple[int, int, str]]:
-    lines = map(str.split, (folder / ALIGNMENTS / f"{sentence}.align").read_text().splitlines())
-    timed = [(int(a), int(b), word) for a, b, word in filter(None, lines)]
+    """The start, end and text of a sentence's letter and of its digit."""
+    lines = (folder / ALIGNMENTS / f"{sentence}.align").read_text("ascii").splitlines()
+    timed = [(int(a), int(b), word) for a, b, word in filter(None, map(str.split, lines))]
     spoken = [entry for entry in timed if entry[2] not in ("sil", "sp")]
     if len(spoken) != 6 or any(spoken[_PLACE[kind]][2] not in WORDS[kind] for kind in WORDS):
         raise ValueError("not a GRID sentence")
@@ -104,7 +103,7 @@ def _read(folder: Path, path: Path) -> _Sentence:
     import av  # slow to import, and not needed once the set is cached
 
     words = _alignment(folder, path.stem)
-    if not all(0 < len(_frames(a, b)) <= _LONGEST and b <= 3 * TICKS for a, b, _ in words):
+    if not all(0 < len(_frames(a, b)) <= WORD_FRAMES and b <= 3 * TICKS for a, b, _ in words):
         raise ValueError("impossible word times")
     try:
         with av.open(str(path.absolute())) as container:
@@ -113,15 +112,15 @@ def _read(folder: Path, path: Path) -> _Sentence:
         raise ValueError("unreadable") from error
     if len(frames) < FRAMES:
         raise ValueError("short")
-    if any(frame.to_ndarray()[:288:8, ::8].std() < 5 for frame in frames):
+    if any(frame.to_ndarray()[: frame.height : 8, ::8].std() < BLANK for frame in frames):
         raise ValueError("blank frames")
     spoken = np.stack(
         [frames[i].to_ndarray(format="rgb24") for i in _frames(words[0][0], words[1][1])]
     )
     row, column = video.find_lips(spoken[::2].mean(0, dtype=np.float32))
     # Lips stand out most in green.
-    green = np.pad(spoken[..., 1], ((0, 0), (_ROOM, _ROOM), (_ROOM, _ROOM)), "edge")
-    faces = green[:, row : row + 2 * _ROOM, column : column + 2 * _ROOM].copy()
+    green = np.pad(spoken[..., 1], ((0, 0), (MARGIN, MARGIN), (MARGIN, MARGIN)), "edge")
+    faces = green[:, row : row + 2 * MARGIN, column : column + 2 * MARGIN].copy()
     return _Sentence(words, faces, read_audio(path))
 
 
@@ -132,34 +131,33 @@ def _decode(folder: Path) -> Arrays:
             sentences[name] = _read(folder, path)
         except (OSError, ValueError) as error:
             damaged.append(f"{name} ({error})".replace(f"{folder}/", ""))
-    if len(sentences) < 0.9 * SENTENCES:
+    if len(sentences) < LEAST_SHARE * SENTENCES:
         raise DataError(f"Too many clips in {folder} are damaged, such as {damaged[0]}.")
-    shifts = video.steady([each.faces.mean(0) for each in sentences.values()])
+    shifts = video.stabilise([each.faces.mean(0) for each in sentences.values()])
 
     arrays = {"sentences": np.array(list(sentences)), "damaged": np.array(damaged, str)}
     for index, kind in enumerate(WORDS):
         cuts = [_cut(each, index, at) for each, at in zip(sentences.values(), shifts, strict=True)]
-        frames, spans, waves = zip(*cuts, strict=True)
+        frames, spans, waves, words = zip(*cuts, strict=True)
         arrays |= {
             f"{kind}-frames": np.stack(frames),
             f"{kind}-spans": np.array(spans, np.float32),
-            f"{kind}-labels": np.array(
-                [WORDS[kind].index(each.words[index][2]) for each in sentences.values()]
-            ),
+            f"{kind}-labels": np.array([WORDS[kind].index(word) for word in words]),
             f"{kind}-samples": np.concatenate(waves),
             f"{kind}-lengths": np.array([len(wave) for wave in waves]),
         }
     return arrays
 
 
-def _cut(sentence: _Sentence, index: int, shift: np.ndarray) -> tuple[np.ndarray, ...]:
-    """One word's frames, with the last repeated to fill them up; its span in them; its sound."""
-    start, end, _ = sentence.words[index]
+def _cut(sentence: _Sentence, index: int, shift: np.ndarray) -> tuple[Any, ...]:
+    """One word's frames, padded with the last one; its span in frames; its sound; its text."""
+    start, end, word = sentence.words[index]
     frames, first = _frames(start, end), _frames(*sentence.words[0][:2]).start
-    top, left = _ROOM + shift - (video.HEIGHT // 2 - 2, video.WIDTH // 2)
-    chosen = np.minimum(np.arange(_LONGEST), len(frames) - 1) + frames.start - first
+    top, left = MARGIN + shift - (video.HEIGHT // 2 - DROP, video.WIDTH // 2)
+    chosen = np.minimum(np.arange(WORD_FRAMES), len(frames) - 1) + frames.start - first
     return (
         sentence.faces[chosen, top : top + video.HEIGHT, left : left + video.WIDTH],
         np.array([start, end]) * video.FRAME_RATE / TICKS - frames.start,
         sentence.wave[start * audio.RATE // TICKS : end * audio.RATE // TICKS],
+        word,
     )

@@ -2,13 +2,12 @@
 
 import gzip
 import hashlib
-import zlib
 from pathlib import Path
 
 import numpy as np
 
 from msnn.corpora.corpus import Images
-from msnn.corpora.download import Arrays, DataError, Source, download
+from msnn.corpora.download import UNREADABLE, Arrays, DataError, Source, download
 
 ADDRESSES = (
     "https://ossci-datasets.s3.amazonaws.com/mnist/",
@@ -40,8 +39,8 @@ def _fetch(address: str, folder: Path) -> None:
 def _unpack(path: Path) -> bytes:
     try:
         return gzip.decompress(path.read_bytes())
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise DataError(f"{path.name} is not a whole gzip file") from error
+    except UNREADABLE as error:
+        raise DataError(f"{path.name} is missing, or is not a whole gzip file") from error
 
 
 def _verify(folder: Path) -> None:

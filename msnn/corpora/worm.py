@@ -18,9 +18,25 @@ SHA256 = "33e073727baf85286ce8f278a1a418bff8779ed0dac1a3ea38174ed89ed16af7"
 
 
 def load_worm() -> torch.Tensor:
-    """The worm's wiring as a mask of 279 neurons, in the order of their names."""
-    source = Source("C. elegans", "networks", [FILE], [ADDRESS], _fetch, _verify, _decode)
-    return torch.from_numpy(source.arrays()["mask"])
+    """The chemical synapses of C. elegans, downloaded once or read from `MSNN_DATA`.
+
+    Returns:
+        A mask of 279 neurons, in the order of `worm_cells`.
+    """
+    return torch.from_numpy(_arrays()["mask"])
+
+
+def worm_cells() -> list[str]:
+    """The names of the worm's neurons, such as "AVAL".
+
+    Returns:
+        The 279 names in alphabetical order. Name i is that of row and column i of `load_worm`.
+    """
+    return _arrays()["cells"].tolist()
+
+
+def _arrays() -> Arrays:
+    return Source("C. elegans", "networks", [FILE], [ADDRESS], _fetch, _verify, _decode).arrays()
 
 
 def _fetch(address: str, folder: Path) -> None:
@@ -34,8 +50,9 @@ def _verify(folder: Path) -> None:
 
 def _decode(folder: Path) -> Arrays:
     table = pd.read_excel(folder / FILE)
+    # A synapse is listed from both ends. These types are the sender's rows.
     sent = table.loc[table["Type"].isin(["S", "Sp"]), ["Neuron 1", "Neuron 2"]]
     names, ends = np.unique(np.char.upper(sent.to_numpy(str)).ravel(), return_inverse=True)
     mask = np.zeros((len(names), len(names)), bool)
     mask[ends[::2], ends[1::2]] = True
-    return {"mask": mask}
+    return {"mask": mask, "cells": names}

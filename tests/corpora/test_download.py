@@ -12,6 +12,7 @@ import threading
 import wave
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -28,9 +29,13 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append(self.path)
         body = self.server.tiny.served(wrong=behaviour == "wrong")[name]
         body = {"page": b"<html>Sign in</html>", "short": body[:40]}.get(behaviour, body)
+        if behaviour == "picky" and "msnn" not in self.headers["User-Agent"]:
+            behaviour = "forbidden"
+        if behaviour == "flaky":
+            behaviour = ["busy", "cut", "busy", "good"][self.server.requests.count(self.path) - 1]
         if behaviour == "together":
             self.server.both.wait(timeout=20)
-        self.send_response({"forbidden": 403, "moved": 302}.get(behaviour, 200))
+        self.send_response({"forbidden": 403, "busy": 503, "moved": 302}.get(behaviour, 200))
         self.send_header("Location", f"/good/{name}")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
@@ -114,6 +119,7 @@ def tiny(request, monkeypatch, tmp_path):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setenv("MSNN_DATA", str(tmp_path / "data"))
     monkeypatch.setattr(download.pooch, "os_cache", lambda name: tmp_path / "cache")
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     yield tiny
     server.shutdown()
@@ -124,7 +130,9 @@ def files_in(folder):
     return sorted(path for path in folder.rglob("*") if path.is_file())
 
 
-@pytest.mark.parametrize("behaviours", [["good"], ["moved"], ["forbidden", "wrong", "good"]])
+@pytest.mark.parametrize(
+    "behaviours", [["good"], ["moved"], ["picky"], ["flaky"], ["forbidden", "wrong", "good"]]
+)
 def test_downloads_once_and_keeps_only_the_data(tiny, tmp_path, behaviours):
     tiny.serve(*behaviours)
     tiny.check()
@@ -132,6 +140,13 @@ def test_downloads_once_and_keeps_only_the_data(tiny, tmp_path, behaviours):
     tiny.check()
     assert not tiny.requests
     assert files_in(tmp_path / "data") == sorted(tiny.home / name for name in tiny.files())
+
+
+def test_downloaded_files_are_as_readable_as_any_new_file(tiny, tmp_path):
+    tiny.check()
+    (tmp_path / "new").touch()
+    modes = {path.stat().st_mode for path in files_in(tiny.home)}
+    assert modes == {(tmp_path / "new").stat().st_mode}
 
 
 def test_without_msnn_data_the_cache_folder_is_used(tiny, tmp_path, monkeypatch):
@@ -145,7 +160,7 @@ def test_an_empty_folder_is_filled(tiny):
     tiny.check()
 
 
-@pytest.mark.parametrize("behaviour", ["forbidden", "cut", "short", "page", "wrong", "offline"])
+@pytest.mark.parametrize("behaviour", ["busy", "cut", "short", "page", "wrong", "offline"])
 def test_a_failed_download_says_what_to_do_and_leaves_nothing(tiny, tmp_path, behaviour):
     tiny.serve(behaviour)
     with socket.socket() as deaf:

@@ -1,6 +1,8 @@
 import io
+import re
 import zipfile
 
+import av
 import numpy as np
 import pytest
 import torch
@@ -20,13 +22,15 @@ def digits(real_data):
 
 @pytest.mark.parametrize(("words", "place"), [("letters", 3), ("digits", 4)])
 def test_folds_test_each_sentence_once_under_its_own_label(real_data, words, place):
-    with pytest.warns(UserWarning, match=r"bbizzn \(blank frames\).*lrae3s \(short\)"):
+    with pytest.warns(UserWarning, match="Skipped") as caught:
         folds = load_folds(words)
     names = folds[0][0].tracks["lips"].signal.film.sentences
     assert sorted(np.concatenate([test.tracks["lips"].rows for _, test in folds])) == list(
         range(len(names))
     )
     assert len(names) > 980
+    named = re.findall(r"(\w{6}) \(", "".join(str(warning.message) for warning in caught))
+    assert sorted([*names, *named]) == list(grid._videos(real_data / "grid"))
     for train, test in folds:
         assert not set(train.clip_pool) & set(test.clip_pool)
         assert np.array_equal(test.tracks["lips"].rows, test.clip_rows)
@@ -63,7 +67,7 @@ def test_the_lips_are_found_and_noses_aligned():
     assert video.find_lips(face) == pytest.approx((210, 165), abs=1)
     texture = np.random.default_rng(0).random((128, 128))
     moves = np.array([[0, 0]] * 4 + [[3, -2], [-5, 4]])
-    shifts = video.steady([np.roll(texture, move, (0, 1)) for move in moves])
+    shifts = video.stabilise([np.roll(texture, move, (0, 1)) for move in moves])
     assert (shifts - shifts[0]).tolist() == moves.tolist()
 
 
@@ -130,31 +134,69 @@ def test_bad_requests(digits, call, message):
         call(digits[0])
 
 
-def test_the_archives_are_unpacked_and_damaged_clips_named(real_data, tmp_path, monkeypatch):
-    videos = dict(list(grid._videos(real_data / "grid").items())[:12])
+def blank_clip():
+    with av.open(buffer := io.BytesIO(), "w", "mpeg") as container:
+        stream = container.add_stream("mpeg1video", video.FRAME_RATE, width=360, height=288)
+        frame = np.zeros((288, 360, 3), np.uint8)
+        for _ in range(grid.FRAMES):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame)))
+        container.mux(stream.encode(None))
+    return buffer.getvalue()
+
+
+@pytest.fixture
+def archives(real_data, tmp_path, monkeypatch):
+    """Stands in for Zenodo, with six of GRID's original clips. Gives their bytes by name."""
+    clips = {path.stem: path.read_bytes() for path in sorted(real_data.glob("grid/s1/*.mpg"))[:6]}
+    if len(clips) < 6:
+        pytest.skip("needs six of GRID's original .mpg clips in MSNN_DATA")
 
     def download(address, path):
-        with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
-            for name, source in videos.items():
+        with zipfile.ZipFile(path, "w") as archive:
+            for name, clip in clips.items():
                 if address.endswith("s1.zip"):
-                    whole = source.read_bytes()
-                    archive.writestr(f"s1/{name}.mpg", whole[:999] if name == "bbaf3s" else whole)
+                    archive.writestr(f"s1/{name}.mpg", clip)
                     archive.writestr(f"__MACOSX/s1/._{name}.mpg", "junk")
                 else:
                     aligned = real_data / f"grid/alignments/s1/{name}.align"
                     archive.write(aligned, f"alignments/s1/{name}.align")
                     archive.writestr(f"alignments/s11/{name}.align", "another talker's")
-        path.write_bytes(buffer.getvalue()[:keep])
+        return path
 
     monkeypatch.setattr(grid, "download", download)
-    monkeypatch.setattr(grid, "SENTENCES", 12)
+    monkeypatch.setattr(grid, "SENTENCES", 3)
     monkeypatch.setenv("MSNN_DATA", str(tmp_path / "data"))
     monkeypatch.setattr("msnn.corpora.download.cache_folder", lambda: tmp_path / "cache")
-    keep = 5000
-    with pytest.raises(msnn.DataError, match="not a whole zip"):
+    return clips
+
+
+def test_the_archives_are_unpacked_and_damaged_clips_named(archives):
+    cut, junk, blank, *whole = archives
+    archives |= {cut: archives[cut][:200_000], junk: b"not a film", blank: blank_clip()}
+    reasons = rf"3 GRID clips: {cut} \(short\), {junk} \(unreadable\), {blank} \(blank frames\)"
+    with pytest.warns(UserWarning, match=reasons):
+        film, _ = grid.load("letters")
+    assert [grid.WORDS["letters"][label] for label in film.labels] == [name[3] for name in whole]
+
+
+def test_a_cut_off_archive_leaves_nothing(archives, tmp_path, monkeypatch):
+    def download(address, path, whole=grid.download):
+        path.write_bytes(whole(address, path).read_bytes()[:5000])
+        return path
+
+    monkeypatch.setattr(grid, "download", download)
+    with pytest.raises(msnn.DataError, match="not a zip file"):
         grid.load("digits")
     assert not list((tmp_path / "data").iterdir())
-    keep = None
-    with pytest.warns(UserWarning, match=r"Skipped 1 GRID clips: bbaf3s \(unreadable\)"):
-        film, _ = grid.load("digits")
-    assert film.labels[:2].tolist() == [2, 4]
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "value"),
+    [(video, "HEIGHT", 40), (video, "SEARCH", np.s_[20:100, 110:220]), (grid, "DROP", 6)],
+)
+def test_the_cache_follows_the_crop(archives, monkeypatch, module, name, value):
+    for spare in list(archives)[3:]:
+        del archives[spare]
+    before = grid.load("digits")[0].frames
+    monkeypatch.setattr(module, name, value)
+    assert not np.array_equal(grid.load("digits")[0].frames, before)
