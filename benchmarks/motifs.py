@@ -1,4 +1,4 @@
-"""The motif census and its nulls beside igraph, and how fast the degree null mixes."""
+"""The motif census and its nulls beside igraph."""
 
 import timeit
 from collections.abc import Callable, Iterator
@@ -11,9 +11,9 @@ import pandas as pd
 import torch
 from scipy import sparse
 
+from benchmarks import mixing
 from msnn.motifs import motif_census, motif_profile, random_mask
 from msnn.motifs.graphs import adjacency
-from msnn.motifs.nulls import TRADES_PER_NODE, dyad_kinds, rewire_dyads
 
 NEURONS, SAMPLES, LARGE = 200, 2000, 50_000
 DENSITIES = 0.05, 0.5, 0.75
@@ -73,40 +73,13 @@ def large_graphs() -> Iterator[Row]:
         }
 
 
-def rewirings(mask: np.ndarray, trades: int, draws: int = 40) -> np.ndarray:
-    """For each draw, how many of the mask's edges it has kept, and its census."""
-    dyads, rng = dyad_kinds(adjacency(mask)), np.random.default_rng(trades)
-    drawn = (rewire_dyads(dyads, rng, trades) & 1 for _ in range(draws))
-    return np.array([[(new & mask).sum(), *motif_census(new)] for new in drawn])
-
-
-def mixing() -> Iterator[Row]:
-    """Start from a ring lattice, as far from random as can be, and watch its traces fade."""
-    ahead = (np.arange(NEURONS) - np.arange(NEURONS)[:, None]) % NEURONS
-    for density in (*DENSITIES, 0.95):
-        degree = round(density * NEURONS)
-        behind = min(degree // 4, (NEURONS - degree) // 2)
-        ring = (ahead > 0) & ((ahead <= degree - behind) | (ahead >= NEURONS - behind))
-        settled = rewirings(ring, 5 * TRADES_PER_NODE)
-        mean, sd = settled.mean(axis=0), np.maximum(settled.std(axis=0), 1)
-        gaps = {
-            trades: (abs(rewirings(ring, trades).mean(axis=0) - mean) / sd).max()
-            for trades in (1, 2, 5, 10, TRADES_PER_NODE)
-        }
-        yield {
-            "work": f"degree null's memory of a ring lattice, {density:.0%} full",
-            "target": f"under 1 sd at the {TRADES_PER_NODE} trades a node used",
-            "note": "largest gap in sd (edges kept, 13 counts) from a chain 5x as long, by trades "
-            "a node: " + ", ".join(f"{trades}: {gap:.1f}" for trades, gap in gaps.items()),
-        }
-
-
 def measure() -> pd.DataFrame:
     for null in "density", "degree":  # compile before timing
         motif_profile(random_mask(10, 0.5), null, samples=2)
-    table = pd.DataFrame([*profiles(), *large_graphs(), *mixing()])
+    lattices = [mixing.row(NEURONS, density) for density in (*DENSITIES, 0.95)]
+    table = pd.DataFrame([*profiles(), *large_graphs(), *lattices])
     table["ratio"] = table["peer_s"] / table["ours_s"]
-    return table[["work", "ours_s", "peer", "peer_s", "ratio", "target", "note"]]
+    return table[["work", "ours_s", "ours_sd", "peer", "peer_s", "ratio", "target", "note"]]
 
 
 if __name__ == "__main__":

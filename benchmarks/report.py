@@ -1,5 +1,6 @@
 """Rows as a Markdown table, under the machine that made them."""
 
+import math
 import platform
 import re
 import subprocess
@@ -17,12 +18,16 @@ PACKAGES = "torch", "numba", "numpy", "snntorch", "spikingjelly", "norse", "igra
 
 
 def verdict(row: Row) -> str:
-    """Whether the row meets a target such as "10x" or "under 3 s". Blank if that is unknown."""
-    if (least := re.fullmatch(r"([\d.]+)x", row["target"])) and pd.notna(row.get("ratio")):
-        return "met" if row["ratio"] >= float(least[1]) else "missed"
-    if (most := re.fullmatch(r"under ([\d.]+) s", row["target"])) and pd.notna(row.get("ours_s")):
-        return "met" if row["ours_s"] < float(most[1]) else "missed"
-    return ""
+    """Whether the row meets its target: "10x", "under 3 s" or "under 1 sd". Blank if not run."""
+    if least := re.fullmatch(r"([\d.]+)x", row["target"]):
+        figure = row.get("ratio", math.nan)
+        met = figure >= float(least[1])
+    elif most := re.fullmatch(r"under ([\d.]+) (s|sd)", row["target"]):
+        figure = row.get(f"ours_{most[2]}", math.nan)
+        met = figure < float(most[1])
+    else:
+        raise ValueError(f"No figure could meet or miss the target {row['target']!r}.")
+    return "" if math.isnan(figure) else "met" if met else "missed"
 
 
 def duration(seconds: float | None) -> str:
@@ -33,9 +38,10 @@ def duration(seconds: float | None) -> str:
 
 def cells(row: Row) -> dict[str, Any]:
     row = {key: value for key, value in row.items() if pd.notna(value)}
+    ours = f"{row['ours_sd']:.1f} sd" if "ours_sd" in row else duration(row.get("ours_s"))
     return {
         "Work": row["work"],
-        "Ours": row.get("ours", duration(row.get("ours_s"))),
+        "Ours": row.get("ours", ours),
         "Fastest peer": row.get("peer", ""),
         "Theirs": row.get("theirs", duration(row.get("peer_s"))),
         "Ratio": f"{row['ratio']:,.2f}x" if "ratio" in row else "",

@@ -5,7 +5,7 @@ import torch
 import torch.nn.functional as F
 
 import msnn
-from benchmarks import network, report
+from benchmarks import mixing, network, report
 from benchmarks.peers import COMPILED, PLAIN, Peer, Variant
 
 
@@ -76,3 +76,14 @@ def test_ratio_is_against_the_fastest_peer_of_the_precision():
 )
 def test_verdict(row, expected):
     assert report.verdict(row) == expected
+
+
+def test_a_target_that_cannot_be_judged_is_refused():
+    with pytest.raises(ValueError, match="meet or miss"):
+        report.verdict({"target": "fast enough", "ours_s": 1.0})
+
+
+@pytest.mark.parametrize("density", [0.05, 0.5, 0.75, 0.95])
+def test_a_ring_lattice_row_is_missed_with_too_few_trades(density):
+    assert report.cells(mixing.row(40, density))["Result"] == "met"
+    assert report.cells(mixing.row(40, density, used=1))["Result"] == "missed"

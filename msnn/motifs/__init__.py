@@ -10,16 +10,3 @@ from msnn.motifs.masks import (
     rewire,
 )
 from msnn.motifs.profile import motif_profile
-
-__all__ = [
-    "MOTIFS",
-    "MOTIF_EDGES",
-    "mask_density",
-    "merge_masks",
-    "motif_census",
-    "motif_mask",
-    "motif_profile",
-    "random_mask",
-    "reciprocity",
-    "rewire",
-]

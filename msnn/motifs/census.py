@@ -47,11 +47,15 @@ class Bitsets(NamedTuple):
 
 
 def motif_census(graph: Graph) -> pd.Series:
-    """Count the sets of three nodes that form each motif, exactly, as a Series by triad code.
+    """Count the sets of three nodes that form each motif, exactly.
 
-    `graph` is a square tensor, array or sparse matrix, M[i, j] being the edge i -> j, or a networkx
-    graph. Every nonzero entry and every networkx edge is one edge, whatever its weight or sign and
-    however often it is repeated. Self-loops are ignored. An undirected edge is a mutual pair.
+    Args:
+        graph: A square tensor, array or sparse matrix, M[i, j] being the edge i -> j, or a networkx
+            graph. Every nonzero entry and every networkx edge is one edge, whatever its weight or
+            sign, repeated or not. Self-loops are ignored. An undirected edge is a mutual pair.
+
+    Returns:
+        The 13 counts, by triad code.
     """
     edges = adjacency(graph)
     counts = count_motifs(bitsets(edges.shape[0], edges.row, edges.col))[0]
@@ -85,7 +89,7 @@ def _tally_to_motifs() -> np.ndarray:
             dyads = combinations(order, 2)
             ij, ik, jk = (((u, v) in edges) + 2 * ((v, u) in edges) for u, v in dyads)
             motif[ij, ik, jk, index] = 1
-    # Each corner of a triangle was also tallied as an open motif: take the three back.
+    # Each corner of a triangle was also tallied as an open motif: subtract those three.
     for ij, ik, jk in product((1, 2, 3), repeat=3):
         motif[ij, ik, jk] -= motif[ij, ik, 0] + motif[ij, 0, jk] + motif[0, ik, jk]
     return motif.reshape(64, -1)

@@ -11,20 +11,38 @@ from msnn.motifs.census import MOTIF_EDGES
 from msnn.motifs.graphs import Graph, adjacency
 from msnn.motifs.nulls import dyad_kinds, rewire_dyads
 
+FEWEST_NEURONS, DENSEST = 10, 0.1  # beyond these, `motif_mask` may find no room for a copy
+
 
 def merge_masks(*masks: Graph, how: str = "union") -> torch.Tensor:
-    """The edges in any of the masks ("union", as in Algorithm 1) or in all ("intersection")."""
+    """Combine masks of one size.
+
+    Args:
+        masks: One or more masks.
+        how: "union" keeps the edges that any of them has, as in the paper's Algorithm 1.
+            "intersection" keeps those that all have.
+
+    Returns:
+        The merged mask, on the first one's device.
+    """
     check_choice("way to merge", how, ("union", "intersection"))
     matrices = [adjacency(mask).toarray() for mask in masks]
-    if len({len(matrix) for matrix in matrices}) != 1:
-        sizes = [len(matrix) for matrix in matrices]
+    if len(set(sizes := [len(matrix) for matrix in matrices])) != 1:
         raise ValueError(f"Pass one or more masks of the same size; got sizes {sizes}.")
-    votes = np.sum(matrices, axis=0)
-    return _like(masks[0], votes >= (1 if how == "union" else len(masks)))
+    return _like(masks[0], (np.any if how == "union" else np.all)(matrices, axis=0))
 
 
 def random_mask(neurons: int, density: float, seed: int = 0) -> torch.Tensor:
-    """A mask with that share of the possible edges, to the nearest edge, placed at random."""
+    """Place edges at random.
+
+    Args:
+        neurons: The mask's size.
+        density: The share of the possible edges that it has, to the nearest edge.
+        seed: Chooses the edges.
+
+    Returns:
+        A boolean tensor, (neurons, neurons), with no self-loops.
+    """
     check_counts(neurons=neurons)
     check_shares(density=density)
     places = neurons * (neurons - 1)
@@ -34,11 +52,22 @@ def random_mask(neurons: int, density: float, seed: int = 0) -> torch.Tensor:
 
 
 def motif_mask(neurons: int, density: float, motif: str, seed: int = 0) -> torch.Tensor:
-    """A sparse mask grown from copies of one motif, until it has about that density."""
-    if motif not in MOTIF_EDGES or neurons < 10 or not 0 <= density <= 0.1:
-        raise ValueError(
-            f"Give 10 or more neurons, a density up to 0.1, and one of {', '.join(MOTIF_EDGES)}."
-        )
+    """Grow a sparse mask from copies of one motif.
+
+    Args:
+        neurons: The mask's size, 10 or more.
+        density: The share of the possible edges that it has, to the nearest copy; 0.1 at most.
+        motif: A triad code, such as "030T".
+        seed: Chooses where the copies go.
+
+    Returns:
+        A boolean tensor, (neurons, neurons), with no self-loops.
+    """
+    check_choice("motif", motif, MOTIF_EDGES)
+    check_counts(neurons=neurons)
+    check_shares(density=density)
+    if neurons < FEWEST_NEURONS or density > DENSEST:
+        raise ValueError(f"Give {FEWEST_NEURONS} or more neurons, and a density up to {DENSEST}.")
     random, edges = np.random.default_rng(seed), np.array(MOTIF_EDGES[motif])
     mask = np.zeros((neurons, neurons), bool)
     copies = round(density * neurons * (neurons - 1) / len(edges))
@@ -51,19 +80,41 @@ def motif_mask(neurons: int, density: float, motif: str, seed: int = 0) -> torch
 
 
 def rewire(mask: Graph, seed: int = 0) -> torch.Tensor:
-    """A random mask in which every neuron keeps its in, out and mutual degree."""
+    """Shuffle a mask's edges, so that every neuron keeps its in, out and mutual degree.
+
+    Args:
+        mask: Anything that `motif_census` takes.
+        seed: Chooses the shuffle.
+
+    Returns:
+        A new mask, on the same device.
+    """
     dyads = rewire_dyads(dyad_kinds(adjacency(mask)), np.random.default_rng(seed))
     return _like(mask, dyads % 2 == 1)
 
 
 def mask_density(mask: Graph) -> float:
-    """The share of the n (n - 1) possible edges that are present."""
+    """How full a mask is.
+
+    Args:
+        mask: Anything that `motif_census` takes.
+
+    Returns:
+        The share of the n (n - 1) possible edges that are present.
+    """
     edges = adjacency(mask)
     return edges.nnz / max(edges.shape[0] * (edges.shape[0] - 1), 1)
 
 
 def reciprocity(mask: Graph) -> float:
-    """The share of edges whose reverse is present too: by chance, the density. 0 with no edges."""
+    """How many of a mask's edges are mutual. In a random mask, this is near the density.
+
+    Args:
+        mask: Anything that `motif_census` takes.
+
+    Returns:
+        The share of edges whose reverse is present too, or 0 if there are no edges.
+    """
     edges = adjacency(mask)
     return edges.multiply(edges.T).nnz / max(edges.nnz, 1)
 

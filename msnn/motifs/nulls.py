@@ -8,7 +8,7 @@ from msnn.kernels.compiler import cached
 from msnn.motifs.census import Bitsets
 
 TRADES_PER_NODE = 20
-"""The length of one rewiring. benchmarks/motifs.py measures how many trades are needed."""
+"""The length of one rewiring. benchmarks/mixing.py measures how many trades are needed."""
 
 _REVERSED = np.array([0, 2, 1, 3], np.uint8)  # a dyad's kind as its other node sees it
 
@@ -19,7 +19,7 @@ def density_nulls(nodes: int, edges: np.ndarray, rng: Generator) -> Bitsets:
     start, node = np.r_[0, length.cumsum()], np.arange(nodes).repeat(length)
     block = np.arange(len(node)) - start[node]
     full = np.tile(~(-2 << np.minimum(node - 64 * block - 1, 63)), 2)  # the complete graph
-    gaps = nodes * (nodes - 1) - edges
+    gaps = nodes * (nodes - 1) - edges  # a dense graph is drawn as the complement of a sparse one
     words = _scatter(full, np.minimum(edges, gaps), rng)
     words[gaps < edges] ^= full
     return Bitsets(start, block, words.reshape(len(edges), 2, len(block)))
@@ -52,12 +52,12 @@ def rewire_dyads(
     """Shuffle a matrix of dyad kinds, keeping how many of each kind every node has.
 
     The chain is reversible and its stationary distribution is uniform. Like edge swaps, it cannot
-    always reach every graph with the same degrees: some tight ones of five nodes are cut off.
+    always reach every graph with the same degrees: some graphs of five nodes already show this.
     """
     dyads = dyads.copy()
-    # A rare kind moves only when both traders hold it, so each kind gets its own share of the
-    # trades. Holders are picked half evenly and half by degree, to serve both leaves and hubs.
-    # The chances depend on the degrees alone, so they favour no graph.
+    # A rare kind moves only between two nodes that both have it, so each kind gets its own share
+    # of the trades. Its nodes are picked half evenly and half by degree, so that leaves and hubs
+    # both mix. The chances depend on the degrees alone, so they favour no graph.
     chances = []
     for kind in range(4):
         degree = (dyads == kind).sum(axis=1) - (kind == 0)  # the diagonal is no dyad
@@ -72,7 +72,7 @@ def rewire_dyads(
 
 @cached
 def _trade(dyads: np.ndarray, traders: np.ndarray, rng: Generator) -> None:
-    """Let each pair of nodes a, b deal out afresh their dyads with all the other nodes.
+    """Let each pair of nodes a, b shuffle between them their dyads with all the other nodes.
 
     Where a holds kind x and b holds kind y with some third node, exchanging the two leaves that
     node's degrees alone. So do a's and b's, if as many (y, x) become (x, y). Any two kinds can be
@@ -96,8 +96,8 @@ def _trade(dyads: np.ndarray, traders: np.ndarray, rng: Generator) -> None:
         for k in differ[:found]:
             held[dyads[a, k], dyads[b, k]] += 1
 
-        # Turning round one each of (x, y), (y, z), (z, x) keeps the degrees too, as does a ring
-        # of four kinds. Metropolis: the odds are the ratio of the numbers of possible deals.
+        # Exchanging one each of (x, y), (y, z), (z, x) keeps the degrees too, as does a ring of
+        # four kinds. Metropolis accepts that by the ratio of the numbers of possible shuffles.
         for i in range(1, 4):
             j = int(rng.random() * (i + 1))
             ring[i], ring[j] = ring[j], ring[i]

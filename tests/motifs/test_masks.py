@@ -58,6 +58,10 @@ def test_masks_stay_on_their_device():
         (lambda: random_mask(10, 5), "density must be"),
         (lambda: random_mask(10, float("nan")), "density must be"),
         (lambda: random_mask(0.5, 10), "whole number"),
+        (lambda: motif_mask(20, 0.05, "030"), "Unknown motif '030'.*'030T'"),
+        (lambda: motif_mask(20.5, 0.05, "030T"), "whole number"),
+        (lambda: motif_mask(20, -0.1, "030T"), "density must be"),
+        (lambda: motif_mask(20, 0.5, "030T"), "density up to 0.1"),
     ],
 )
 def test_bad_arguments_are_refused(call, message):

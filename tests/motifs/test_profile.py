@@ -1,13 +1,20 @@
+import io
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from math import comb, perm
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import torch
 from scipy import sparse
+from tqdm import tqdm
 
 from msnn.motifs import MOTIF_EDGES, motif_census, motif_profile, random_mask, rewire
+from msnn.motifs import profile as profiling
 
 NULLS = ["paper", "density", "degree"]
 LABELLINGS = np.array([3, 3, 6, 6, 6, 6, 2, 3, 3, 3, 6, 6, 1])
@@ -89,6 +96,41 @@ def test_the_seed_alone_decides_the_result(null, monkeypatch):
 def test_bad_arguments_are_refused(arguments, message):
     with pytest.raises(ValueError, match=message):
         motif_profile(**{"graph": np.ones((3, 3))} | arguments)
+
+
+@pytest.mark.parametrize(
+    ("quiet", "progress", "shown"), [(0, True, True), (0, False, False), (999, True, False)]
+)
+def test_only_a_long_run_shows_a_bar(monkeypatch, quiet, progress, shown):
+    screen = io.StringIO()
+    monkeypatch.setattr(profiling, "tqdm", partial(tqdm, file=screen, mininterval=0, disable=False))
+    monkeypatch.setattr(profiling, "QUIET_SECONDS", quiet)
+    motif_profile(random_mask(10, 0.3), "density", samples=250, progress=progress)
+    assert ("200/250" in screen.getvalue()) == bool(screen.getvalue()) == shown
+
+
+def test_an_interrupt_drops_the_batches_that_have_not_started(monkeypatch):
+    batches, stopping = [], threading.Event()
+
+    class Pool(ThreadPoolExecutor):
+        def shutdown(self, **options):
+            super().shutdown(**options | {"wait": False})
+            stopping.set()
+            super().shutdown()
+
+    def count(graphs):  # every batch but the first lasts until the pool is told to stop
+        batches.append(graphs)
+        if len(batches) > 1:
+            stopping.wait()
+        return np.zeros((100, 13))
+
+    monkeypatch.setattr(torch, "get_num_threads", lambda: 1)
+    monkeypatch.setattr(profiling, "ThreadPoolExecutor", Pool)
+    monkeypatch.setattr(profiling, "count_motifs", count)
+    monkeypatch.setattr(profiling.tqdm, "update", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        motif_profile(random_mask(10, 0.3), "density", samples=5000)
+    assert len(batches) <= 2
 
 
 def test_importing_compiles_nothing():
