@@ -10,6 +10,7 @@ PYTEST = OMP_NUM_THREADS=1 $(BIN)/python -m pytest -n auto --maxprocesses 4 $(PY
 help:
 	@echo "make book    run the chapters on the embedded sample and build _build/html"
 	@echo "               DATA=full      on MNIST and real speech instead"
+	@echo "               ON_SAMPLE=lips but this chapter on the sample, so with no film"
 	@echo "               CHAPTER=name   one page alone, into _build/chapters/name"
 	@echo "make test    lint, types, tests, the chapters and the built pages"
 	@echo "make lint    lint and types alone"
@@ -20,7 +21,8 @@ help:
 	@echo "make clean   remove what was built, but not .venv"
 
 book: .venv/has-book
-	$(BIN)/python scripts/build_book.py --data $(DATA) $(if $(CHAPTER),--chapter $(CHAPTER))
+	$(BIN)/python scripts/build_book.py --data $(DATA) --on-sample $(ON_SAMPLE) \
+		$(if $(CHAPTER),--chapter $(CHAPTER))
 
 lint: .venv/has-test
 	$(BIN)/ruff check

@@ -13,7 +13,6 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
 from pathlib import Path
 
 import downloads
@@ -26,6 +25,7 @@ WIDGET = "application/vnd.jupyter.widget-view+json"
 PROGRESS_BAR = re.compile(r"\[\d\d:\d\d[<,]")  # tqdm's clock
 MAX_PAGE_BYTES = 4_000_000
 MOST_KERNELS = 4  # at once; each may take over 1 GB
+FOLDERS = ("book", "msnn", "benchmarks", "scripts")  # whose files a page may quote
 
 
 def execute(chapter: Path, target: Path, data: str) -> nbformat.NotebookNode:
@@ -88,11 +88,15 @@ def is_shown(output: nbformat.NotebookNode, name: str) -> bool:
 
 
 def stage(source: Path, staged: Path, only: str | None) -> None:
-    """Copy the book's sources, and link the rest of the project for pages that quote its files."""
-    shutil.copytree(source / "book", staged / "book")
+    """Copy the book's sources, and the files that its pages may quote."""
+    staged.mkdir(parents=True)
     for entry in source.iterdir():
-        if entry.name != "book" and not entry.name.startswith((".", "_")):
-            (staged / entry.name).symlink_to(entry)
+        if entry.name in FOLDERS:
+            shutil.copytree(
+                entry, staged / entry.name, ignore=shutil.ignore_patterns("__pycache__")
+            )
+        elif entry.is_file():
+            shutil.copy(entry, staged)
     config, toc = (yaml.safe_load((source / f).read_bytes()) for f in ("_config.yml", "_toc.yml"))
     if only:
         toc = {"format": "jb-book", "root": only}
@@ -102,12 +106,13 @@ def stage(source: Path, staged: Path, only: str | None) -> None:
     (staged / "_toc.yml").write_text(yaml.safe_dump(toc))
 
 
-def build(source: Path, out: Path, data: str, chapter: str | None) -> None:
+def build(source: Path, out: Path, data: str, chapter: str | None, on_sample: list[str]) -> None:
     pages = list(parse_toc_yaml(source / "_toc.yml"))
     only = f"book/{chapter}" if chapter else None
-    if only and only not in pages:
-        names = ", ".join(page.removeprefix("book/") for page in pages)
-        sys.exit(f"There is no chapter {chapter!r}. Choose from: {names}.")
+    for name in filter(None, [chapter, *on_sample]):
+        if f"book/{name}" not in pages:
+            names = ", ".join(page.removeprefix("book/") for page in pages)
+            sys.exit(f"There is no chapter {name!r}. Choose from: {names}.")
     executed, staged, site = out / "executed", out / "staged", out / "html"
     for folder in (executed, staged):
         shutil.rmtree(folder, ignore_errors=True)
@@ -117,12 +122,13 @@ def build(source: Path, out: Path, data: str, chapter: str | None) -> None:
 
     notebooks = [f"{page}.ipynb" for page in ([only] if only else pages)]
     notebooks = [name for name in notebooks if (source / name).exists()]
+    data_of = dict.fromkeys(notebooks, data) | {f"book/{c}.ipynb": "sample" for c in on_sample}
     with ProcessPoolExecutor(min(os.cpu_count() or 1, MOST_KERNELS)) as pool:
         paths = ([folder / name for name in notebooks] for folder in (source, executed))
-        runs = pool.map(partial(execute, data=data), *paths)
+        runs = pool.map(execute, *paths, map(data_of.get, notebooks))
         for name, notebook in zip(notebooks, runs, strict=True):
             bar = "" if only else downloads.bar(name, wheel.name, address)
-            nbformat.write(for_page(notebook, name, data, bar), staged / name)
+            nbformat.write(for_page(notebook, name, data_of[name], bar), staged / name)
 
     command = ["build", "--warningiserror", "--keep-going", "--quiet", str(staged)]
     jupyter_book = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
@@ -144,6 +150,7 @@ def build(source: Path, out: Path, data: str, chapter: str | None) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", choices=("sample", "full"), default="sample")
+    parser.add_argument("--on-sample", nargs="*", default=[], help="chapters that use the sample")
     parser.add_argument("--chapter", help="build this page alone, as in cocktail or reference/api")
     parser.add_argument("--out", type=Path, help="default: _build, or _build/chapters/CHAPTER")
     parser.add_argument("--source", type=Path, default=Path(__file__).parents[1])
@@ -154,7 +161,7 @@ def main() -> None:
     os.environ["JUPYTER_PATH"] = str(Path(sys.prefix, "share", "jupyter"))
     os.environ["TQDM_DISABLE"] = "1"
     os.environ["OMP_NUM_THREADS"] = "1"  # small networks gain more from running side by side
-    build(source, out.resolve(), args.data, args.chapter)
+    build(source, out.resolve(), args.data, args.chapter, args.on_sample)
 
 
 if __name__ == "__main__":

@@ -35,10 +35,15 @@ def pytest_sessionfinish(session):
 
 @pytest.fixture(scope="session")
 def real_data():
-    """The folder of real data sets."""
+    """The folder of real data sets. Tests download any that it lacks, except GRID's 424 MB."""
     if not os.environ.get("MSNN_DATA"):
         pytest.skip("needs real data: set MSNN_DATA to its folder")
-    return Path(os.environ["MSNN_DATA"])
+    folder = Path(os.environ["MSNN_DATA"]).expanduser()
+    with pytest.MonkeyPatch.context() as patch:
+        if not any(folder.glob("grid/*")):
+            reason = "needs GRID in MSNN_DATA: call msnn.load_lips() once"
+            patch.setattr("msnn.corpora.grid.load", lambda words: pytest.skip(reason))
+        yield folder
 
 
 @pytest.fixture(scope="session")

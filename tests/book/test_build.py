@@ -22,12 +22,12 @@ def run_pytest(*arguments, **options):
 
 @pytest.fixture
 def build(tmp_path, write_chapter):
-    def build(*code, prose=""):
+    def build(*code, prose="", options=()):
         write_chapter(tmp_path / "book/intro.ipynb", *code, prose=prose)
         shutil.copytree(ROOT / "book/_static", tmp_path / "book/_static")
         shutil.copy(ROOT / "_config.yml", tmp_path)
         (tmp_path / "_toc.yml").write_text("format: jb-book\nroot: book/intro\n")
-        return run(ROOT / "scripts/build_book.py", "--source", tmp_path)
+        return run(ROOT / "scripts/build_book.py", "--source", tmp_path, *options)
 
     return build
 
@@ -75,6 +75,34 @@ def test_an_error_fails_the_run(build, tmp_path, code, message):
     assert result.returncode != 0
     assert message in result.stderr
     assert not (tmp_path / "_build/html").exists()
+
+
+def test_one_chapter_can_run_on_the_sample_and_quote_a_file_without_a_link(build, tmp_path):
+    (tmp_path / "msnn").mkdir()
+    (tmp_path / "msnn/quoted.py").write_text("# a quoted line\n")
+    prose = "```{literalinclude} ../msnn/quoted.py\n```"
+    options = ["--data", "full", "--on-sample", "intro"]
+    result = build("print('ran on', DATA)", prose=prose, options=options)
+    assert result.returncode == 0, result.stderr
+    page = BeautifulSoup(
+        (tmp_path / "_build/html/book/intro.html").read_bytes(), "html.parser"
+    ).text
+    for text in ("ran on sample", 'DATA = "sample"', "a quoted line"):
+        assert text in page
+    assert not any(path.is_symlink() for path in tmp_path.rglob("*"))  # Windows refuses them
+
+
+def test_without_the_film_its_tests_are_skipped_and_download_nothing(tmp_path):
+    test = tmp_path / "test_film.py"
+    test.write_text(
+        "import msnn\n"
+        "def test_film(real_data, monkeypatch):\n"
+        "    monkeypatch.delattr('pooch.Pooch')\n"
+        "    msnn.load_lips()\n"
+    )
+    result = run_pytest(test, env={**os.environ, "MSNN_DATA": str(tmp_path)})
+    assert result.returncode == 0
+    assert "1 skipped" in result.stdout
 
 
 def test_a_warning_fails_the_build(build):

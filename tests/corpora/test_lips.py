@@ -122,7 +122,7 @@ def test_lips_are_read_with_the_defaults_and_the_network_can_be_saved(digits, tm
     [
         (lambda d: msnn.load_lips("words"), "'letters', 'digits'"),
         (lambda d: msnn.load_lips(fold=5), "0, 1, 2, 3, 4"),
-        (lambda d: d.with_dubbing("B"), "Unknown digit or letter"),
+        (lambda d: d.with_dubbing("B"), "Unknown digit or word"),
         (lambda d: d.with_dubbing(3).split(0.2), "Split first"),
         (lambda d: d.with_delay(np.nan), "A delay needs"),
         (lambda d: msnn.load_digits("sample")[0].with_delay(40), "needs film"),

@@ -60,8 +60,8 @@ def fingerprint(values):
 @pytest.mark.filterwarnings("ignore:Skipped")
 @pytest.mark.parametrize("source", ["whole", "streamed", "film"])
 def test_spikes_are_those_of_the_first_release(source, request):
-    if source == "film":
-        request.getfixturevalue("real_data")
+    if source == "film" and not any(request.getfixturevalue("real_data").glob("grid/s1/*.mp4")):
+        pytest.skip("needs the re-encoded copy of GRID: the original's pixels differ")
     released = json.loads(Path(__file__).with_name("released_spikes.json").read_bytes())[source]
     found = {name: fingerprint(values) for name, values in spikes(source)}
     assert list(found) == list(released)
