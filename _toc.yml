@@ -20,6 +20,7 @@ parts:
       - file: book/reference/running
       - file: book/reference/reproduce
       - file: book/reference/model
+      - file: book/reference/research
       - file: book/reference/api
       - file: book/reference/speed
       - file: book/reference/data

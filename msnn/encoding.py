@@ -48,7 +48,7 @@ def add_noise(
 ) -> Tensor:
     """Return `values` in [0, 1] with uniform noise U, drawn by `seed` or else anew at each call.
 
-    The `kind` "added" is `min(x + level * U, 1)`, and "mixed" is `(1 - level) * x + level * U`.
+    At `level` p, the `kind` "added" is `min(x + p U, 1)`, and "mixed" is `(1 - p) x + p U`.
     """
     values = _as_values(values)
     if not isinstance(level, Tensor):  # which gives each example its own

@@ -19,8 +19,8 @@ SILENT, SATURATED = 1e-4, 0.97  # shares of the steps in which a layer's neurons
 class Responses(NamedTuple):
     """A row for each example."""
 
-    scores: Tensor  # (examples, classes), or (examples, steps, classes)
-    rates: Tensor  # (examples, neurons): the integration layer's spikes a step
+    scores: Tensor  #: (examples, classes), or (examples, steps, classes)
+    rates: Tensor  #: (examples, neurons): the integration layer's spikes a step
 
 
 def evaluate(

@@ -1,8 +1,8 @@
 """The learning rules. Each is a function `rule(net, spikes, labels) -> (loss, activity)`.
 
-`spikes` are those of `net.encode`, `labels` are class numbers, and `activity` is what the network
-returned. Adam moves the weights that the loss depends on, and no others. So a rule may also change
-weights itself, under `torch.no_grad()`, and return None if it leaves nothing for Adam to do.
+`spikes` are those of `net.encode`, `labels` are class numbers, and `activity` is what `net`
+returns. Adam moves the weights that the loss depends on, and no others. So a rule may also change
+weights itself, under `torch.no_grad()`, and give None as the loss if Adam has nothing to do.
 """
 
 from collections.abc import Callable, Iterator

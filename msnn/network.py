@@ -40,24 +40,24 @@ State = dict[str, plain.Variables]  # by layer
 class Settings:
     """Everything about a network that is not a tensor. The defaults are the paper's sizes."""
 
-    senses: Mapping[str, Sense]
-    classes: tuple[str, ...]
-    channels: int = 28  # filters in each convolution
-    neurons: int = 200  # in the integration layer
-    steps: int = 28  # for which `fit` and `evaluate` present an example
-    centre: bool = True  # subtract each feature's running mean, which the paper does not
-    neuron: Neuron = Neuron()
+    senses: Mapping[str, Sense]  #: by name
+    classes: tuple[str, ...]  #: their names
+    channels: int = 28  #: filters in each convolution
+    neurons: int = 200  #: in the integration layer
+    steps: int = 28  #: for which `fit` and `evaluate` present an example
+    centre: bool = True  #: subtract each feature's running mean, which the paper does not
+    neuron: Neuron = Neuron()  #: the constants of every neuron
 
 
 class Activity(NamedTuple):
     """What a network did with one batch."""
 
-    scores: Tensor  # (batch, classes); softmax makes them probabilities
-    hidden: Tensor  # (time, batch, neurons): the integration layer's 0, 1 or 2 spikes
-    rates: dict[str, Tensor]  # by sense, (batch, features): the mean of the pooled spikes
-    traces: dict[str, plain.Variables]  # if recorded: by sense and "hidden", the neurons' states
-    scores_by_step: Tensor  # (time, batch, classes): the readout of each step's own spikes
-    state: State  # after the last step, with no gradient
+    scores: Tensor  #: (batch, classes); softmax makes them probabilities
+    hidden: Tensor  #: (time, batch, neurons): the integration layer's 0, 1 or 2 spikes
+    rates: dict[str, Tensor]  #: by sense, (batch, features): the mean of the pooled spikes
+    traces: dict[str, plain.Variables]  #: recorded neurons' states, by sense and "hidden"
+    scores_by_step: Tensor  #: (time, batch, classes): the readout of each step's own spikes
+    state: State  #: after the last step, with no gradient
 
 
 class MSNN(nn.Module):
@@ -153,7 +153,7 @@ class MSNN(nn.Module):
         isolate: bool = False,
         **spikes: Tensor,
     ) -> Activity:
-        """Run the network, and return its `Activity`.
+        """Return the `Activity` of the network for one batch.
 
         Args:
             state: That of an earlier call, to go on from. By default every neuron is at rest.
@@ -274,8 +274,8 @@ class MSNN(nn.Module):
         if not fits or data.classes != self.settings.classes:
             raise ValueError(
                 f"The network takes {ours} in classes {self.settings.classes}, but the data has "
-                f"{theirs} in classes {data.classes}. Load the data as for training (is each sense "
-                "whole or streamed?), or build a network with MSNN.for_data."
+                f"{theirs} in classes {data.classes}. Load the data as for training (the same "
+                "`classes`, each sense whole or streamed), or build a network with MSNN.for_data."
             )
         return shared
 
@@ -285,7 +285,7 @@ class MSNN(nn.Module):
         return sum(parameter.numel() for parameter in self.parameters()) - absent
 
     def pathways_of(self, senses: Container[str] | None = None) -> dict[str, Any]:
-        """The `Pathway` of each of these senses, or of all, by its name."""
+        """Return the `Pathway` of each of these `senses`, or of all, by its name."""
         pathways = zip(self.settings.senses, self.pathways.values(), strict=True)
         return {name: pathway for name, pathway in pathways if senses is None or name in senses}
 

@@ -15,11 +15,11 @@ WARM_UP = 10  # steps
 class Rates:
     """Peak learning rates, chosen on validation data. They warm up, then fall linearly to 0."""
 
-    filters: float = 3e-3  # of the convolutions
-    projection: float = 8e-2  # from a sense's features; divided by the root of their number
-    recurrent: float = 3e-3  # between integration neurons
-    readout: float = 2e-2  # from those to the classes
-    other: float = 3e-3  # biases, the scores of a `Wiring` and the parameters of a cell
+    filters: float = 3e-3  #: of the convolutions
+    projection: float = 8e-2  #: from a sense's features; divided by the root of their number
+    recurrent: float = 3e-3  #: between integration neurons
+    readout: float = 2e-2  #: from those to the classes
+    other: float = 3e-3  #: biases, the scores of a `Wiring` and the parameters of a cell
 
     def of(self, name: str, weight: Tensor) -> float:
         """The peak rate for the parameter of this name."""

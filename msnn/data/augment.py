@@ -1,4 +1,4 @@
-"""Small random changes that leave an example's label true. Their sizes suit validation data."""
+"""Small random changes that leave a picture's label true."""
 
 import numpy as np
 import torch
@@ -7,9 +7,8 @@ from torch import Tensor
 
 from msnn.seeding import uniform
 
-DISTORTION = 0.1  # of each entry of a picture's affine map: about 6 degrees, 10% or 1.4 pixels
-TIMING = 0.1  # of a word's length
-COLOUR = 0.5  # in the units of the MFCCs
+# Of each entry of the affine map: about 6 degrees, 10% or 1.4 pixels. Chosen on validation data.
+DISTORTION = 0.1
 
 
 def vary_pictures(pictures: Tensor, strength: float, random: np.random.Generator) -> Tensor:
@@ -18,16 +17,3 @@ def vary_pictures(pictures: Tensor, strength: float, random: np.random.Generator
     planes = pictures.reshape(len(pictures), -1, *pictures.shape[-2:])
     grid = F.affine_grid(affine, list(planes.shape), align_corners=False)
     return F.grid_sample(planes, grid, align_corners=False).view_as(pictures).clamp(0, 1)
-
-
-def vary_speech(coefficients: Tensor, strength: float, random: np.random.Generator) -> Tensor:
-    """Change the timing of MFCCs (clips, coefficients, frames), and the microphone's colour."""
-    if not strength:
-        return coefficients
-    clips, rows, frames = coefficients.shape
-    knots = torch.linspace(0, 1, 4).float() + uniform(random, strength * TIMING, clips, 1, 4)
-    time = F.interpolate(knots, frames, mode="linear", align_corners=True).clamp(0, 1)
-    blend = (1 - (time * (frames - 1) - torch.arange(frames)[:, None]).abs()).clamp(min=0)
-    # A fixed filter multiplies the spectrum, and so adds a constant to each coefficient.
-    colour = torch.from_numpy(random.standard_normal((clips, rows, 1), np.float32))
-    return coefficients @ blend + strength * COLOUR * colour

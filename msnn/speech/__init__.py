@@ -5,17 +5,18 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from numpy.random import Generator
 from torch import Tensor
 
 from msnn import audio
-from msnn.data.augment import vary_speech
 from msnn.data.sampling import draw_levels
 from msnn.data.signals import Sense, Signal
-from msnn.seeding import stream
+from msnn.seeding import stream, uniform
 
 DIGIT_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 FRAMES = 28  # of sound heard whole
+TIMING, COLOUR = 0.1, 0.5  # augmentation: as a share of a word's length, and in units of the MFCCs
 
 
 class Clips(NamedTuple):
@@ -62,6 +63,19 @@ class Speech(Signal):
                 [audio.mfcc(self.read(chunk), frames, self.exact) for chunk in chunks]
             )
         return vary_speech(self._clean[frames][rows], *variation)
+
+
+def vary_speech(coefficients: Tensor, strength: float, random: Generator) -> Tensor:
+    """Change the timing of MFCCs (clips, coefficients, frames), and the microphone's colour."""
+    if not strength:
+        return coefficients
+    clips, rows, frames = coefficients.shape
+    knots = torch.linspace(0, 1, 4).float() + uniform(random, strength * TIMING, clips, 1, 4)
+    time = F.interpolate(knots, frames, mode="linear", align_corners=True).clamp(0, 1)
+    blend = (1 - (time * (frames - 1) - torch.arange(frames)[:, None]).abs()).clamp(min=0)
+    # A fixed filter multiplies the spectrum, and so adds a constant to each coefficient.
+    colour = torch.from_numpy(random.standard_normal((clips, rows, 1), np.float32))
+    return coefficients @ blend + strength * COLOUR * colour
 
 
 @dataclass(frozen=True)
