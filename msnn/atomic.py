@@ -17,7 +17,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     target = Path(path).expanduser()
     if not target.parent.is_dir():
         raise FileNotFoundError(f"Cannot write {target}: make the folder {target.parent} first.")
-    # Beside the target, because a rename is atomic only within one file system.
+    # The draft is beside the target, because a rename is atomic only within one file system.
     with TemporaryDirectory(dir=target.parent, prefix=".draft-") as private:
         draft = Path(private, target.name)
         yield draft

@@ -1,7 +1,8 @@
 """Waveforms to features.
 
-Waveforms are (clips, samples) tensors at `RATE`, padded at the end with zeros. Padding counts as
-silence, so a clip's features do not depend on which others share its batch.
+`waves` are (clips, samples) tensors at `RATE`, padded at the end with zeros. Padding counts as
+silence, so a clip's features do not depend on which others share its batch. Clips that are `exact`
+were cut to the word already, and only their padding is silence.
 """
 
 import math
@@ -10,6 +11,7 @@ from functools import cache
 import numpy as np
 import torch
 import torch.nn.functional as F
+from numpy.random import Generator
 from scipy.fft import dct
 from torch import Tensor
 
@@ -25,10 +27,7 @@ FLOOR = 1e-2  # band energy that counts as nothing, for speech of unit power
 
 
 def find_speech(waves: Tensor, exact: bool = False) -> tuple[Tensor, Tensor, Tensor]:
-    """Each clip's first sample of speech, its length in samples, and its loudness (RMS).
-
-    Clips that are `exact` were cut to the word already, and only their padding is silence.
-    """
+    """Return the first sample, the length and the loudness (RMS) of the speech in `waves`."""
     blocks = F.pad(waves, (0, -waves.shape[1] % BLOCK)).unflatten(1, (-1, BLOCK))
     energy = torch.linalg.vector_norm(blocks, dim=2).square()
     quietest = energy.amax(1, keepdim=True) * 10 ** (SILENCE_DB / 10)
@@ -39,7 +38,7 @@ def find_speech(waves: Tensor, exact: bool = False) -> tuple[Tensor, Tensor, Ten
 
 
 def trim(waves: Tensor, exact: bool = False) -> Tensor:
-    """The speech alone, moved to the start and scaled to a loudness of 1."""
+    """Return the speech in `waves`, moved to the start and scaled to a loudness of 1."""
     start, length, loudness = find_speech(waves, exact)
     longest = int(length.max())
     speech = F.pad(waves, (0, longest)).unfold(1, longest, 1)[torch.arange(len(waves)), start]
@@ -47,9 +46,9 @@ def trim(waves: Tensor, exact: bool = False) -> Tensor:
 
 
 def mfcc(waves: Tensor, frames: int = 28, exact: bool = False) -> Tensor:
-    """Mel-frequency cepstral coefficients, as (clips, COEFFICIENTS, frames).
+    """Return the mel-frequency cepstral coefficients of `waves`: (clips, COEFFICIENTS, frames).
 
-    The frames are spread evenly over the speech, which trims silence and stretches every word to
+    The `frames` are spread evenly over the speech, which trims silence and stretches every word to
     the same length, and the level is normalised.
     """
     start, length, loudness = find_speech(waves, exact)
@@ -64,10 +63,7 @@ def mfcc(waves: Tensor, frames: int = 28, exact: bool = False) -> Tensor:
 def mix_talkers(
     target: Tensor, other: Tensor, level: float | Tensor, exact: bool = False
 ) -> Tensor:
-    """`(1 - level) * target + level * other`, equally loud and starting together.
-
-    `level` is one number, or a column with one for each clip.
-    """
+    """Return `(1 - level) * target + level * other`, after `trim`. `level` may be a column."""
     check_unit_range("level", torch.as_tensor(level))
     voices = trim(target, exact), trim(other, exact)
     mixture = target.new_zeros(len(target), max(voice.shape[1] for voice in voices))
@@ -77,7 +73,7 @@ def mix_talkers(
 
 
 def talker_db(level: float) -> float:
-    """How much louder the target is than the other talker in `mix_talkers`, in decibels."""
+    """Return the decibels by which the target is the louder at this `level` of `mix_talkers`."""
     check_shares(level=level)
     if level in (0, 1):
         return math.copysign(math.inf, 0.5 - level)
@@ -85,23 +81,21 @@ def talker_db(level: float) -> float:
 
 
 def talker_level(snr_db: float) -> float:
-    """The `level` at which the target is that many decibels louder: the inverse of `talker_db`."""
+    """Return the level at which the target is `snr_db` louder: the inverse of `talker_db`."""
     return 1 / (1 + 10 ** (snr_db / 20))
 
 
-def add_hiss(
-    waves: Tensor, snr_db: float | Tensor, random: np.random.Generator, exact: bool = False
-) -> Tensor:
-    """Add white noise, `snr_db` decibels below the speech, for as long as the speech lasts."""
+def add_hiss(waves: Tensor, snr_db: float | Tensor, rng: Generator, exact: bool = False) -> Tensor:
+    """Return `waves` with white noise from `rng` over the speech, `snr_db` decibels below it."""
     start, length, loudness = (column[:, None] for column in find_speech(waves, exact))
     time = torch.arange(waves.shape[1]) - start
-    hiss = torch.from_numpy(random.standard_normal(tuple(waves.shape), np.float32))
+    hiss = torch.from_numpy(rng.standard_normal(tuple(waves.shape), np.float32))
     return waves + hiss * (loudness * 10 ** (-snr_db / 20)) * ((time >= 0) & (time < length))
 
 
 @cache
 def transforms() -> tuple[Tensor, ...]:
-    """The window, the triangular mel filters from 60 Hz up, and the cosine transform.
+    """Return the window, the triangular mel filters from 60 Hz up, and the cosine transform.
 
     torchaudio has these, but each of its releases loads beside only some versions of PyTorch.
     """

@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from numpy.random import Generator
 from scipy import ndimage
 from torch import Tensor
 
@@ -9,11 +10,11 @@ from msnn.seeding import uniform
 
 FRAME_RATE = 25  # a second
 HEIGHT, WIDTH = 48, 64  # pixels kept around the mouth
-LIPS_HEIGHT, LIPS_WIDTH = 36, 48  # of those, the ones described; the rest is room to vary in
-WAVES_DOWN, WAVES_ACROSS = 14, 5
+LIPS_HEIGHT, LIPS_WIDTH = 36, 48  # the pixels described; the rest are a margin for augmentation
+WAVES_DOWN, WAVES_ACROSS = 14, 5  # cosines that describe the mouth's shape
 CONTEXT = 2  # frames back and ahead with which each frame is compared
 COEFFICIENTS = 4 * WAVES_DOWN * WAVES_ACROSS
-GAIN = 2  # a rate of 1 at one standard deviation, not two: few steps have few spikes to spare
+GAIN = 2  # a rate of 1 at one standard deviation, not two, since film has only a few steps
 SHIFT, ZOOM, PACE = 1.5, 0.05, 0.1  # augmentation: pixels, a share of size, a share of the word
 
 SEARCH = np.s_[170:250, 110:220]  # rows and columns within which the lips lie
@@ -24,12 +25,12 @@ REACH = 8  # pixels by which the nose may correct the lips' position
 
 
 def crop_constants() -> tuple[object, ...]:
-    """The constants that decide which pixels of a film are kept."""
+    """Return the constants that decide which pixels of a film are kept."""
     return FRAME_RATE, HEIGHT, WIDTH, SEARCH, CENTRES, MOUTH_BLUR, NOSE, REACH
 
 
 def find_lips(face: np.ndarray) -> tuple[int, int]:
-    """The row and column of the reddest patch of a mouth's size, in a (rows, columns, RGB) face."""
+    """Return the row and column of the reddest mouth-sized patch of an RGB `face`."""
     red, green = (face[SEARCH][..., channel].astype(np.float32) for channel in (0, 1))
     redness = ndimage.gaussian_filter((red - green) / (red + green + 1), MOUTH_BLUR)[CENTRES]
     row, column = map(int, np.unravel_index(redness.argmax(), redness.shape))
@@ -37,9 +38,9 @@ def find_lips(face: np.ndarray) -> tuple[int, int]:
 
 
 def stabilise(faces: list[np.ndarray], rounds: int = 2) -> np.ndarray:
-    """For grey faces, each cut out around its lips, the (row, column) shift that aligns the noses.
+    """Return the (row, column) shifts that align the noses of grey `faces`, cut around the lips.
 
-    The lips' centre moves with what is said. Anchored to the nose, that movement stays in view.
+    Centring on the lips would hide their movement. Each of the `rounds` refines the average nose.
     """
     from scipy import signal  # slow to import, and not needed once the film is cached
 
@@ -59,10 +60,8 @@ def _nose(face: np.ndarray, shift: np.ndarray | tuple[int, int], margin: int = 0
     return face[row - above : row + below, column - side : column + side]
 
 
-def describe(
-    frames: Tensor, spans: Tensor, steps: int, strength: float, random: np.random.Generator
-) -> Tensor:
-    """The lips at `steps` moments spread evenly over each word: (words, COEFFICIENTS, steps).
+def describe(frames: Tensor, spans: Tensor, steps: int, strength: float, rng: Generator) -> Tensor:
+    """Return the lips at `steps` evenly spread moments of each word: (words, COEFFICIENTS, steps).
 
     A mouth's shape is its weights on a few cosine waves, as a sound's spectrum is in `audio.mfcc`.
     Each moment has the shape, its speed, and its change to `CONTEXT` frames ahead and back.
@@ -70,11 +69,11 @@ def describe(
     Args:
         frames: (words, frames, rows, columns), covering HEIGHT by WIDTH pixels at any resolution.
         spans: (words, 2), when each word starts and ends. Frame k lasts from k to k + 1.
-        strength: Of random changes to position, size and pace, for training.
+        strength: Of random changes to position, size and pace, which `rng` draws for training.
     """
 
     def jitter(bound: float) -> Tensor:
-        return uniform(random, strength * bound, len(frames), 1)
+        return uniform(rng, strength * bound, len(frames), 1)
 
     zoom, (rows, columns) = 1 + jitter(ZOOM), frames.shape[2:]
     down = _waves(WAVES_DOWN, 1, rows, HEIGHT, LIPS_HEIGHT * zoom, jitter(SHIFT))
@@ -88,7 +87,7 @@ def describe(
     now = start + (end - start) * (share + jitter(PACE) * (1 - share) + jitter(PACE) * share)
 
     def shape(offset: float) -> Tensor:
-        # Never a frame outside the word: in GRID the neighbouring words give the answer away.
+        # Only the word's own frames are read, since in GRID its neighbours give the answer away.
         place = (now + offset - 0.5).clamp(start.floor(), end.ceil() - 1)
         return (1 - (place[..., None] - torch.arange(frames.shape[1])).abs()).clamp(min=0) @ shapes
 

@@ -1,10 +1,8 @@
-"""Labelled pictures, films and recordings, as every source of data delivers them."""
+"""Labelled pictures and film, as the corpora deliver them."""
 
 from typing import NamedTuple
 
 import numpy as np
-
-from msnn.speech import Clips
 
 
 class Images(NamedTuple):
@@ -21,16 +19,3 @@ class Film(NamedTuple):
     spans: np.ndarray  # (words, 2) float32: when each starts and ends, in frames
     labels: np.ndarray  # (words,) int64
     sentences: np.ndarray  # (words,) str: the name of the clip that each was cut from
-
-
-def split_clips(
-    samples: np.ndarray,
-    lengths: np.ndarray,
-    labels: np.ndarray,
-    speakers: np.ndarray,
-    is_test: np.ndarray,
-) -> tuple[Clips, Clips]:
-    """Cut clips that are stored end to end into a training set and a test set."""
-    waves = np.split(samples, np.cumsum(lengths)[:-1])
-    clips = Clips(waves, labels.astype(np.int64), speakers)
-    return clips.select(~is_test), clips.select(is_test)

@@ -18,16 +18,13 @@ from msnn.speech import Clips, Speech
 
 
 def load_digits(source: File = "full", *, sound: str = "whole") -> tuple[Dataset, Dataset]:
-    """A training set and a test set that share no picture and no recording.
+    """Return a training and a test set of "image" and "sound", sharing no picture or recording.
 
     Args:
         source: "full" is MNIST and FSDD, downloaded once or read from `MSNN_DATA`. "sample" is
             5,000 MNIST digits and synthetic speech, and needs no network. Anything else is a folder
             of your own recordings, which are paired with the sample's pictures.
         sound: "whole" (every step hears the whole word) or "streamed" (step t hears frame t).
-
-    Returns:
-        The two sets, with the senses "image" and "sound".
     """
     check_choice("way to present sound", sound, ("whole", "streamed"))
     if source == "full":
@@ -40,14 +37,15 @@ def load_digits(source: File = "full", *, sound: str = "whole") -> tuple[Dataset
         clips = folder.load(path)
     else:
         raise ValueError(f"There is no folder {path}. Give one, or use one of: 'full', 'sample'.")
-    train, test = (
-        pair(name, *part, sound == "streamed") for part in zip(images, clips, strict=True)
-    )
-    return train, test
+    streamed = sound == "streamed"
+    return pair(name, images[0], clips[0], streamed), pair(name, images[1], clips[1], streamed)
 
 
 def pair(name: str, images: Images, clips: Clips, streamed: bool = False) -> Dataset:
-    """Give each picture a recording of the same digit. Digits that nobody says are left out."""
+    """Return a set called `name` that gives each of the `images` one of the `clips` of its digit.
+
+    Digits that nobody says are left out. `streamed` sound arrives a frame at each step.
+    """
     pixels, labels = (part[np.isin(images.labels, clips.labels)] for part in images)
     rows, pool = np.arange(len(labels)), np.arange(len(clips.labels))
     spoken = assign(labels, clips.labels, pool, stream(0, "pairs"))

@@ -29,12 +29,12 @@ class DataError(OSError):
 
 
 def cache_folder() -> Path:
-    """The user's cache folder for msnn."""
+    """Return the user's cache folder for msnn."""
     return Path(pooch.os_cache("msnn"))
 
 
 def data_folder() -> Path:
-    """The folder that holds the data sets: MSNN_DATA if set, else the user's cache folder."""
+    """Return the folder of the data sets: MSNN_DATA if set, else the user's cache folder."""
     return Path(os.environ.get("MSNN_DATA") or cache_folder()).expanduser()
 
 
@@ -55,35 +55,28 @@ class Source:
     folder: str  # within `data_folder()`
     files: Sequence[str]  # or folders of them
     addresses: Sequence[str]  # mirrors, tried in turn
-    fetch: Callable[[str, Path], None]  # fills a folder from one address
-    verify: Callable[[Path], None]  # raises DataError unless the folder holds the published bytes
-    decode: Callable[[Path], Arrays]
+    decode: Callable[[Path], Arrays]  # raises DataError unless the files are the published ones
+    fetch: Callable[[str, Path], None] | None = None  # fills a folder from an address's archives
 
     def arrays(self, *constants: object) -> Arrays:
-        """The verified, decoded data, downloaded first if its folder is absent or empty.
+        """Return the verified, decoded data, downloaded first if its folder is absent or empty.
 
         It is decoded again when a file changes, or one of the `constants` that `decode` uses.
         """
         folder, cache = data_folder() / self.folder, cache_folder() / "decoded" / f"{self.name}.npz"
-        if not _has_files(folder):
-            self._install(folder)
+        arrays = None if any(folder.glob("*")) else self._install(folder)
         try:
             stamp = self._stamp(folder, constants)
             # A cache that is absent, stale or damaged is made again.
-            with (
-                suppress(*UNREADABLE, ValueError, KeyError),
-                cache.open("rb") as file,
-                np.load(file) as stored,
-            ):
-                if stored["stamp"] == stamp:
-                    return {key: stored[key] for key in stored if key != "stamp"}
-            self.verify(folder)
+            with suppress(*UNREADABLE, ValueError, KeyError), cache.open("rb") as file:
+                if (stored := np.load(file))["stamp"] == stamp:
+                    return dict(stored)
+            arrays = arrays or self.decode(folder)
         except OSError as error:
             raise DataError(
                 f"The copy of {self.name} in {folder} is damaged or incomplete: {error}. Put the "
                 f"files from {self.addresses[0]} there, or delete the folder to download it again."
             ) from error
-        arrays = self.decode(folder)
         try:
             cache.parent.mkdir(parents=True, exist_ok=True)
             with replacing(cache) as draft:
@@ -99,26 +92,26 @@ class Source:
         facts = [(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in map(Path.stat, paths)]
         return hashlib.sha256(repr((CACHE_FORMAT, constants, folder, facts)).encode()).hexdigest()
 
-    def _install(self, folder: Path) -> None:
-        """Make `folder` appear whole and verified, or not at all."""
+    def _install(self, folder: Path) -> Arrays | None:
+        """Make `folder` appear whole and verified, or not at all. Return what was decoded."""
         failures = []
         for address in self.addresses:
             try:
                 folder.parent.mkdir(parents=True, exist_ok=True)
                 with replacing(folder) as draft:
                     draft.mkdir()
-                    self.fetch(address, draft)
-                    self.verify(draft)
+                    if self.fetch:
+                        self.fetch(address, draft)
+                    else:
+                        for name in self.files:
+                            download(address + name, draft / name)
+                    return self.decode(draft)
             except UNREADABLE as error:
+                if any(folder.glob("*")):  # another process finished first
+                    return None
                 failures.append(f"  {address}: {error}\n")
-            if _has_files(folder):  # ours, or those of a process that finished first
-                return
         raise DataError(
             f"Could not download {self.name} to {folder}.\n{''.join(failures)}"
             f"Try again, or set MSNN_DATA to a folder and put the files in its {self.folder}/ "
             f'({self.files[0]} and the rest). Only load_digits("sample") needs no network.'
         )
-
-
-def _has_files(folder: Path) -> bool:
-    return folder.is_dir() and any(folder.iterdir())

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from msnn.audio import RATE
-from msnn.corpora.corpus import split_clips
 from msnn.corpora.download import Arrays, DataError, Source, download
 from msnn.data.files import read_audio
 from msnn.speech import Clips
@@ -27,11 +26,12 @@ TEST_TAKES = 5  # takes 0-4, the data set's own split
 
 
 def load() -> tuple[Clips, Clips]:
-    """The 2,700 training clips and the 300 test clips, ordered by digit, speaker and take."""
-    source = Source("FSDD", "fsdd/recordings", list(CLIPS), ADDRESSES, _fetch, _verify, _decode)
-    arrays = source.arrays(RATE)
+    """Return the 2,700 training clips and the 300 test clips, by digit, speaker and take."""
+    arrays = Source("FSDD", "fsdd/recordings", list(CLIPS), ADDRESSES, _decode, _fetch).arrays(RATE)
     labels, speakers, takes = map(np.array, zip(*CLIPS.values(), strict=True))
-    return split_clips(arrays["samples"], arrays["lengths"], labels, speakers, takes < TEST_TAKES)
+    waves = np.split(arrays["samples"], arrays["lengths"].cumsum()[:-1])
+    clips = Clips(waves, labels.astype(np.int64), speakers)
+    return clips.select(takes >= TEST_TAKES), clips.select(takes < TEST_TAKES)
 
 
 def _fetch(address: str, folder: Path) -> None:
@@ -44,12 +44,9 @@ def _fetch(address: str, folder: Path) -> None:
     path.unlink()
 
 
-def _verify(folder: Path) -> None:
+def _decode(folder: Path) -> Arrays:
     joined = b"".join((folder / name).read_bytes() for name in sorted(CLIPS))
     if hashlib.sha256(joined).hexdigest() != SHA256:
         raise DataError("the clips have the wrong checksum")
-
-
-def _decode(folder: Path) -> Arrays:
     waves = [read_audio(folder / name) for name in CLIPS]
     return {"samples": np.concatenate(waves), "lengths": np.array([len(w) for w in waves])}

@@ -41,21 +41,19 @@ class _Sentence(NamedTuple):
 
 
 def load(words: str) -> tuple[Film, Clips]:
-    """The "letters" or the "digits", each cut out of its sentence. Warns of damaged clips."""
-    source = Source("GRID", FOLDER, [VIDEOS, ALIGNMENTS], [ADDRESS], _fetch, _verify, _decode)
+    """Return film and sound of the `words`, "letters" or "digits". Warn of damaged clips."""
+    source = Source("GRID", FOLDER, [VIDEOS, ALIGNMENTS], [ADDRESS], _decode, _fetch)
     arrays = source.arrays(video.crop_constants(), WORD_FRAMES, MARGIN, DROP, BLANK, audio.RATE)
     if len(damaged := arrays["damaged"]):
         warnings.warn(f"Skipped {len(damaged)} GRID clips: {', '.join(damaged)}.", stacklevel=3)
-    frames, spans, labels, samples, lengths = (
-        arrays[f"{words}-{key}"] for key in ("frames", "spans", "labels", "samples", "lengths")
-    )
-    waves = np.split(samples, np.cumsum(lengths)[:-1])
-    film = Film(frames, spans, labels, arrays["sentences"])
+    labels = arrays[f"{words}-labels"]
+    film = Film(arrays[f"{words}-frames"], arrays[f"{words}-spans"], labels, arrays["sentences"])
+    waves = np.split(arrays[f"{words}-samples"], arrays[f"{words}-lengths"].cumsum()[:-1])
     return film, Clips(waves, labels, np.full(len(labels), "s1"))
 
 
 def locate(sentence: str, words: str) -> tuple[Path, float, float]:
-    """A sentence's video, and the seconds at which its letter or its digit starts and ends."""
+    """Return the video of a `sentence`, and the start and end in seconds of one of its `words`."""
     folder = data_folder() / FOLDER
     start, end, _ = _alignment(folder, sentence)[list(_PLACE).index(words)]
     return _videos(folder)[sentence], start / TICKS, end / TICKS
@@ -75,13 +73,6 @@ def _fetch(address: str, folder: Path) -> None:
 
 def _videos(folder: Path) -> dict[str, Path]:
     return {path.stem: path for path in sorted((folder / VIDEOS).glob("??????.mp[4g]"))}
-
-
-def _verify(folder: Path) -> None:
-    """Count the sentences. There is no checksum, because copies are often re-encoded."""
-    found = sum((folder / ALIGNMENTS / f"{name}.align").is_file() for name in _videos(folder))
-    if found < LEAST_SHARE * SENTENCES:
-        raise DataError(f"only {found} of {SENTENCES} sentences have a video and an alignment")
 
 
 def _alignment(folder: Path, sentence: str) -> list[tuple[int, int, str]]:
@@ -114,9 +105,8 @@ def _read(folder: Path, path: Path) -> _Sentence:
         raise ValueError("short")
     if any(frame.to_ndarray()[: frame.height : 8, ::8].std() < BLANK for frame in frames):
         raise ValueError("blank frames")
-    spoken = np.stack(
-        [frames[i].to_ndarray(format="rgb24") for i in _frames(words[0][0], words[1][1])]
-    )
+    (start, _, _), (_, end, _) = words
+    spoken = np.stack([frames[i].to_ndarray(format="rgb24") for i in _frames(start, end)])
     row, column = video.find_lips(spoken[::2].mean(0, dtype=np.float32))
     # Lips stand out most in green.
     green = np.pad(spoken[..., 1], ((0, 0), (MARGIN, MARGIN), (MARGIN, MARGIN)), "edge")
@@ -131,8 +121,9 @@ def _decode(folder: Path) -> Arrays:
             sentences[name] = _read(folder, path)
         except (OSError, ValueError) as error:
             damaged.append(f"{name} ({error})".replace(f"{folder}/", ""))
-    if len(sentences) < LEAST_SHARE * SENTENCES:
-        raise DataError(f"Too many clips in {folder} are damaged, such as {damaged[0]}.")
+    if len(sentences) < LEAST_SHARE * SENTENCES:  # no checksum, since copies are often re-encoded
+        example = f"; {damaged[0]} cannot" if damaged else ""
+        raise DataError(f"only {len(sentences)} of {SENTENCES} sentences can be read{example}")
     shifts = video.stabilise([each.faces.mean(0) for each in sentences.values()])
 
     arrays = {"sentences": np.array(list(sentences)), "damaged": np.array(damaged, str)}

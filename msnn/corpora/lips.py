@@ -1,7 +1,7 @@
 """Filmed words: real lips, with the sound that they made."""
 
 import math
-from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -21,8 +21,7 @@ from msnn.speech import Hiss, Speech
 
 FOLDS = 5
 STEPS = 14  # about two for each frame of a digit
-# There is little film, and all of it is clean. To learn when to trust which sense, a network must
-# meet each one disturbed.
+# The film is scarce and clean. Training on noisy copies teaches a network which sense to trust.
 TRAINING_AUGMENTATION = 0.6
 TRAINING_EFFECTS: dict[str, Effect] = {
     "sound": Hiss((math.inf, math.inf, math.inf, 20, 10, 0, -10, -15)),
@@ -40,7 +39,7 @@ class Lips(Signal):
     def __init__(self, film: Film) -> None:
         self.film = film
         self.milliseconds = 1000 * float(np.diff(film.spans).mean()) / video.FRAME_RATE
-        # At half the resolution, which is enough, and each word equally brightly lit.
+        # Halve the resolution, and give every word the same mean brightness.
         frames = F.avg_pool2d(torch.from_numpy(film.frames).float(), 2)
         self._frames = frames / frames.mean((1, 2, 3), keepdim=True)
 
@@ -64,8 +63,8 @@ def load_lips(words: str = "digits", fold: int = 0) -> tuple[Dataset, Dataset]:
     return load_folds(words)[fold]
 
 
-def load_folds(words: str) -> Sequence[tuple[Dataset, Dataset]]:
-    """`load_lips` for each fold."""
+def load_folds(words: str) -> list[tuple[Dataset, Dataset]]:
+    """Return what `load_lips` gives for these `words`, for each fold."""
     check_choice("kind of word", words, grid.WORDS)
     film, clips = grid.load(words)
     signals = {"lips": Lips(film), "sound": Speech(clips, streamed=True, exact=True)}
@@ -76,16 +75,8 @@ def load_folds(words: str) -> Sequence[tuple[Dataset, Dataset]]:
 
     def part(chosen: np.ndarray) -> Dataset:
         rows = np.flatnonzero(chosen)
-        tracks = {
-            name: Track(
-                signal,
-                rows,
-                rows,
-                training_augmentation=TRAINING_AUGMENTATION,
-                training_effects=(TRAINING_EFFECTS[name],),
-            )
-            for name, signal in signals.items()
-        }
+        track = partial(Track, rows=rows, pool=rows, training_augmentation=TRAINING_AUGMENTATION)
+        tracks = {s: track(signals[s], training_effects=(TRAINING_EFFECTS[s],)) for s in signals}
         return Dataset(*names, film.labels[rows], tracks, STEPS)
 
     return [(part(folds != fold), part(folds == fold)) for fold in range(FOLDS)]

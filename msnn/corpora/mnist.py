@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from msnn.corpora.corpus import Images
-from msnn.corpora.download import UNREADABLE, Arrays, DataError, Source, download
+from msnn.corpora.download import UNREADABLE, Arrays, DataError, Source
 
 ADDRESSES = (
     "https://ossci-datasets.s3.amazonaws.com/mnist/",
@@ -23,38 +23,22 @@ MD5 = {
 
 
 def load() -> tuple[Images, Images]:
-    """The 60,000 training images and the 10,000 test images."""
-    arrays = Source("MNIST", "mnist", list(MD5), ADDRESSES, _fetch, _verify, _decode).arrays()
-    train, test = (
-        Images(arrays[f"{part}-images"], arrays[f"{part}-labels"]) for part in ("train", "t10k")
-    )
+    """Return the 60,000 training images and the 10,000 test images."""
+    arrays = Source("MNIST", "mnist", list(MD5), ADDRESSES, _decode).arrays()
+    train, test = (Images(arrays[f"{x}-images"], arrays[f"{x}-labels"]) for x in ("train", "t10k"))
     return train, test
-
-
-def _fetch(address: str, folder: Path) -> None:
-    for name in MD5:
-        download(address + name, folder / name)
-
-
-def _unpack(path: Path) -> bytes:
-    try:
-        return gzip.decompress(path.read_bytes())
-    except UNREADABLE as error:
-        raise DataError(f"{path.name} is missing, or is not a whole gzip file") from error
-
-
-def _verify(folder: Path) -> None:
-    for name, md5 in MD5.items():
-        if hashlib.md5(_unpack(folder / name), usedforsecurity=False).hexdigest() != md5:
-            raise DataError(f"{name} has the wrong checksum")
 
 
 def _decode(folder: Path) -> Arrays:
     arrays: Arrays = {}
-    for part in ("train", "t10k"):
-        # An idx header is four bytes, and four more for each dimension.
-        pixels = np.frombuffer(_unpack(folder / f"{part}-images-idx3-ubyte.gz")[16:], np.uint8)
-        labels = np.frombuffer(_unpack(folder / f"{part}-labels-idx1-ubyte.gz")[8:], np.uint8)
-        arrays[f"{part}-images"] = pixels.reshape(-1, 28, 28).copy()  # torch wants it writable
-        arrays[f"{part}-labels"] = labels.astype(np.int64)
+    for name, md5 in MD5.items():
+        try:
+            content = gzip.decompress((folder / name).read_bytes())
+        except UNREADABLE as error:
+            raise DataError(f"{name} is not a whole gzip file") from error
+        if hashlib.md5(content, usedforsecurity=False).hexdigest() != md5:
+            raise DataError(f"{name} has the wrong checksum")
+        # An idx header is four bytes, and four more for each dimension. A copy is writable.
+        key, raw = name.partition("-idx")[0], np.frombuffer(content, np.uint8).copy()
+        arrays[key] = raw[16:].reshape(-1, 28, 28) if "images" in key else raw[8:].astype(np.int64)
     return arrays

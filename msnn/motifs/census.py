@@ -4,6 +4,7 @@ A dyad is a pair of nodes, and its kind is two bits: 0 absent, 1 out, 2 in, 3 mu
 finds only the triangles, 64 nodes at a time; the open motifs then follow from the degrees.
 """
 
+from functools import cache
 from itertools import combinations, permutations, product
 from typing import Any, NamedTuple
 
@@ -47,15 +48,12 @@ class Bitsets(NamedTuple):
 
 
 def motif_census(graph: Graph) -> pd.Series:
-    """Count the sets of three nodes that form each motif, exactly.
+    """Return the exact number of sets of three nodes that form each motif, by triad code.
 
     Args:
         graph: A square tensor, array or sparse matrix, M[i, j] being the edge i -> j, or a networkx
             graph. Every nonzero entry and every networkx edge is one edge, whatever its weight or
             sign, repeated or not. Self-loops are ignored. An undirected edge is a mutual pair.
-
-    Returns:
-        The 13 counts, by triad code.
     """
     edges = adjacency(graph)
     counts = count_motifs(bitsets(edges.shape[0], edges.row, edges.col))[0]
@@ -63,7 +61,8 @@ def motif_census(graph: Graph) -> pd.Series:
 
 
 def bitsets(nodes: int, source: np.ndarray, target: np.ndarray) -> Bitsets:
-    """Pack one graph's edges. Hubs are numbered first, so no node has many earlier neighbours."""
+    """Return the edges from `source` to `target` of a graph of this many `nodes`, packed."""
+    # Hubs are numbered first, so that no node has many earlier neighbours.
     degree = np.bincount(np.r_[source, target], minlength=nodes)
     rank = np.empty(nodes, np.int64)
     rank[np.argsort(-degree)] = np.arange(nodes)
@@ -77,10 +76,11 @@ def bitsets(nodes: int, source: np.ndarray, target: np.ndarray) -> Bitsets:
 
 
 def count_motifs(graphs: Bitsets) -> np.ndarray:
-    """The census of each graph in a batch, shaped (graph, motif)."""
-    return _tally(*graphs).reshape(-1, 64) @ _TALLY_TO_MOTIFS
+    """Return the census of each of the `graphs`, shaped (graph, motif)."""
+    return _tally(*graphs).reshape(-1, 64) @ _tally_to_motifs()
 
 
+@cache
 def _tally_to_motifs() -> np.ndarray:
     """What each entry of `_tally` adds to each motif's count, shaped (64, motif)."""
     motif = np.zeros((4, 4, 4, len(MOTIFS)), np.int64)
@@ -95,15 +95,10 @@ def _tally_to_motifs() -> np.ndarray:
     return motif.reshape(64, -1)
 
 
-_TALLY_TO_MOTIFS = _tally_to_motifs()
-
-
-def _ctpop(_: Any, word: Any) -> Any:
+@intrinsic
+def _popcount(_: Any, word: Any) -> Any:
     """The number of set bits. LLVM uses the CPU's instruction where there is one."""
     return word(word), lambda context, builder, signature, args: builder.ctpop(args[0])
-
-
-_popcount: Any = intrinsic(_ctpop)
 
 
 @njit(inline="always")

@@ -1,4 +1,4 @@
-"""Read any kind of graph as a sparse boolean adjacency matrix."""
+"""Read any kind of graph as a sparse boolean adjacency matrix, and describe it."""
 
 from typing import Any, TypeAlias
 
@@ -11,7 +11,7 @@ Graph: TypeAlias = Any
 
 
 def adjacency(graph: Graph) -> sparse.coo_array:
-    """List each edge of `graph` once, by the rules that `motif_census` states."""
+    """Return each edge of `graph` once, by the rules that `motif_census` states."""
     if hasattr(graph, "is_directed"):
         import networkx as nx  # slow to import, and loaded already by whoever made this graph
 
@@ -40,5 +40,16 @@ def adjacency(graph: Graph) -> sparse.coo_array:
     if not np.isfinite(weights.data).all():
         raise ValueError("The matrix holds NaN or infinity. Use 0 where there is no edge.")
     keep = (weights.data != 0) & (weights.row != weights.col)
-    edges = weights.row[keep], weights.col[keep]
-    return sparse.coo_array((keep[keep], edges), shape=matrix.shape)
+    return sparse.coo_array((keep[keep], (weights.row[keep], weights.col[keep])), matrix.shape)
+
+
+def mask_density(mask: Graph) -> float:
+    """Return the share of its n (n - 1) possible edges that `mask`, or any graph, has."""
+    edges = adjacency(mask)
+    return edges.nnz / max(edges.shape[0] * (edges.shape[0] - 1), 1)
+
+
+def reciprocity(mask: Graph) -> float:
+    """Return the share of the edges of `mask` whose reverse is present too, or 0 if it has none."""
+    edges = adjacency(mask)
+    return edges.multiply(edges.T).nnz / max(edges.nnz, 1)

@@ -1,7 +1,4 @@
-"""Make, merge and describe masks: boolean tensors with M[i, j] the edge i -> j and no self-loops.
-
-Each function reads a mask as `motif_census` reads a graph.
-"""
+"""Make and merge masks: boolean tensors with M[i, j] the edge i -> j, and no self-loops."""
 
 import numpy as np
 import torch
@@ -15,15 +12,10 @@ FEWEST_NEURONS, DENSEST = 10, 0.1  # beyond these, `motif_mask` may find no room
 
 
 def merge_masks(*masks: Graph, how: str = "union") -> torch.Tensor:
-    """Combine masks of one size.
+    """Return `masks` of one size merged into one, on the first one's device.
 
-    Args:
-        masks: One or more masks.
-        how: "union" keeps the edges that any of them has, as in the paper's Algorithm 1.
-            "intersection" keeps those that all have.
-
-    Returns:
-        The merged mask, on the first one's device.
+    If `how` is "union", it has the edges that any of them has, as in the paper's Algorithm 1. If it
+    is "intersection", it has those that all have.
     """
     check_choice("way to merge", how, ("union", "intersection"))
     matrices = [adjacency(mask).toarray() for mask in masks]
@@ -33,16 +25,7 @@ def merge_masks(*masks: Graph, how: str = "union") -> torch.Tensor:
 
 
 def random_mask(neurons: int, density: float, seed: int = 0) -> torch.Tensor:
-    """Place edges at random.
-
-    Args:
-        neurons: The mask's size.
-        density: The share of the possible edges that it has, to the nearest edge.
-        seed: Chooses the edges.
-
-    Returns:
-        A boolean tensor, (neurons, neurons), with no self-loops.
-    """
+    """Return a mask for `neurons` with a `density` of its possible edges, placed by `seed`."""
     check_counts(neurons=neurons)
     check_shares(density=density)
     places = neurons * (neurons - 1)
@@ -52,16 +35,13 @@ def random_mask(neurons: int, density: float, seed: int = 0) -> torch.Tensor:
 
 
 def motif_mask(neurons: int, density: float, motif: str, seed: int = 0) -> torch.Tensor:
-    """Grow a sparse mask from copies of one motif.
+    """Return a sparse mask made of copies of one motif.
 
     Args:
         neurons: The mask's size, 10 or more.
         density: The share of the possible edges that it has, to the nearest copy; 0.1 at most.
         motif: A triad code, such as "030T".
         seed: Chooses where the copies go.
-
-    Returns:
-        A boolean tensor, (neurons, neurons), with no self-loops.
     """
     check_choice("motif", motif, MOTIF_EDGES)
     check_counts(neurons=neurons)
@@ -80,43 +60,9 @@ def motif_mask(neurons: int, density: float, motif: str, seed: int = 0) -> torch
 
 
 def rewire(mask: Graph, seed: int = 0) -> torch.Tensor:
-    """Shuffle a mask's edges, so that every neuron keeps its in, out and mutual degree.
-
-    Args:
-        mask: Anything that `motif_census` takes.
-        seed: Chooses the shuffle.
-
-    Returns:
-        A new mask, on the same device.
-    """
+    """Return `mask` shuffled by `seed`, with every neuron's in, out and mutual degree kept."""
     dyads = rewire_dyads(dyad_kinds(adjacency(mask)), np.random.default_rng(seed))
     return _like(mask, dyads % 2 == 1)
-
-
-def mask_density(mask: Graph) -> float:
-    """How full a mask is.
-
-    Args:
-        mask: Anything that `motif_census` takes.
-
-    Returns:
-        The share of the n (n - 1) possible edges that are present.
-    """
-    edges = adjacency(mask)
-    return edges.nnz / max(edges.shape[0] * (edges.shape[0] - 1), 1)
-
-
-def reciprocity(mask: Graph) -> float:
-    """How many of a mask's edges are mutual. In a random mask, this is near the density.
-
-    Args:
-        mask: Anything that `motif_census` takes.
-
-    Returns:
-        The share of edges whose reverse is present too, or 0 if there are no edges.
-    """
-    edges = adjacency(mask)
-    return edges.multiply(edges.T).nnz / max(edges.nnz, 1)
 
 
 def _like(mask: Graph, matrix: np.ndarray) -> torch.Tensor:

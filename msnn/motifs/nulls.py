@@ -7,14 +7,12 @@ from scipy import sparse
 from msnn.kernels.compiler import cached
 from msnn.motifs.census import Bitsets
 
-TRADES_PER_NODE = 20
-"""The length of one rewiring. benchmarks/mixing.py measures how many trades are needed."""
-
+TRADES_PER_NODE = 20  # in one rewiring; benchmarks/mixing.py measures how many are needed
 _REVERSED = np.array([0, 2, 1, 3], np.uint8)  # a dyad's kind as its other node sees it
 
 
 def density_nulls(nodes: int, edges: np.ndarray, rng: Generator) -> Bitsets:
-    """For each number in `edges`, a graph drawn uniformly from those with that many edges."""
+    """Return graphs of `nodes` nodes, one for each number of `edges`, drawn uniformly by `rng`."""
     length = (np.arange(nodes) + 63) // 64
     start, node = np.r_[0, length.cumsum()], np.arange(nodes).repeat(length)
     block = np.arange(len(node)) - start[node]
@@ -41,7 +39,7 @@ def _scatter(allowed: np.ndarray, bits: np.ndarray, rng: Generator) -> np.ndarra
 
 
 def dyad_kinds(edges: sparse.coo_array) -> np.ndarray:
-    """The matrix of dyad kinds: 0 absent, 1 out, 2 in, 3 mutual."""
+    """Return the matrix of dyad kinds of these `edges`: 0 absent, 1 out, 2 in, 3 mutual."""
     matrix = edges.toarray().astype(np.uint8)
     return matrix + 2 * matrix.T
 
@@ -49,7 +47,7 @@ def dyad_kinds(edges: sparse.coo_array) -> np.ndarray:
 def rewire_dyads(
     dyads: np.ndarray, rng: Generator, trades_per_node: int = TRADES_PER_NODE
 ) -> np.ndarray:
-    """Shuffle a matrix of dyad kinds, keeping how many of each kind every node has.
+    """Return `dyads` after `trades_per_node` trades drawn by `rng`, which keep all the degrees.
 
     The chain is reversible and its stationary distribution is uniform. Like edge swaps, it cannot
     always reach every graph with the same degrees: some graphs of five nodes already show this.

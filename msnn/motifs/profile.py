@@ -1,13 +1,10 @@
 """Test a graph's motif counts against those of random graphs."""
 
-from concurrent.futures import ThreadPoolExecutor
-from math import inf
-
 import numpy as np
 import pandas as pd
 import torch
 from scipy import sparse
-from tqdm.auto import tqdm
+from tqdm.contrib.concurrent import thread_map
 
 from msnn.checks import check_choice, check_counts
 from msnn.motifs.census import bitsets, count_motifs, motif_census
@@ -70,8 +67,8 @@ def _null_counts(
     """The censuses of the random graphs, shaped (sample, motif)."""
     nodes, rng = edges.shape[0], np.random.default_rng(seed)
     if null == "degree":
-        # All samples set out from one rewiring. The chain is reversible, so under the null the
-        # graph itself is just one more such sample, and p is valid however slowly it mixes.
+        # All samples start from one rewiring. The chain is reversible, so under the null the graph
+        # itself is one more such sample, and p is valid however slowly the chain mixes.
         origin = rewire_dyads(dyad_kinds(edges), rng)
 
     def census(size: int, rng: np.random.Generator) -> np.ndarray:
@@ -82,16 +79,9 @@ def _null_counts(
             return count_motifs(density_nulls(nodes, np.full(size, edges.nnz), rng))
         return count_motifs(density_nulls(nodes, rng.binomial(nodes**2 - nodes, 0.5, size), rng))
 
-    # A generator for each batch, not each thread, so that the thread count changes nothing.
+    # Each batch has its own generator, so that the number of threads changes nothing.
     batch = int(np.clip(BATCH_ENTRIES // max(nodes, 1) ** 2, 1, BATCH_GRAPHS))
     sizes = [min(batch, samples - done) for done in range(0, samples, batch)]
-    bar = tqdm(total=samples, unit=" graphs", leave=False, delay=QUIET_SECONDS if progress else inf)
-    pool, counts = ThreadPoolExecutor(torch.get_num_threads()), []
-    try:
-        for part in pool.map(census, sizes, rng.spawn(len(sizes))):
-            counts.append(part)
-            bar.update(len(part))
-    finally:  # after an interrupt, wait only for the batches that have started
-        pool.shutdown(cancel_futures=True)
-        bar.close()
-    return np.concatenate(counts)
+    bar = {"unit": " batches", "leave": False, "delay": QUIET_SECONDS if progress else np.inf}
+    rngs, threads = rng.spawn(len(sizes)), torch.get_num_threads()
+    return np.concatenate(thread_map(census, sizes, rngs, max_workers=threads, **bar))

@@ -26,7 +26,7 @@ class Wiring(nn.Module):
         if density is not None:
             check_shares(density=density)
         self.budget = None if density is None else round(density * neurons * (neurons - 1))
-        # Small beside a few steps of learning, so that the data decides and not this draw.
+        # The first scores are small, so that a few steps of learning outweigh them.
         self.scores = nn.Parameter(uniform(stream(seed, "wiring"), 0.01, neurons, neurons))
 
     @property
@@ -36,15 +36,11 @@ class Wiring(nn.Module):
         if self.budget is None:
             return scores > 0
         best = scores.flatten().topk(self.budget, sorted=False).indices
-        return (
-            torch.zeros_like(scores, dtype=torch.bool)
-            .flatten()
-            .index_fill_(0, best, True)
-            .view_as(scores)
-        )
+        chosen = torch.zeros(scores.numel(), dtype=torch.bool, device=scores.device)
+        return chosen.index_fill_(0, best, True).view_as(scores)
 
     def forward(self, mask: Tensor) -> Tensor:
-        """The mask's values, with its gradient passed straight through to the scores."""
+        """Return the values of `mask`, with its gradient passed straight through to the scores."""
         return mask + (self.scores - self.scores.detach())
 
     @contextmanager

@@ -1,6 +1,7 @@
 import io
 import re
 import zipfile
+from unittest.mock import Mock
 
 import av
 import numpy as np
@@ -177,6 +178,21 @@ def test_the_archives_are_unpacked_and_damaged_clips_named(archives):
     with pytest.warns(UserWarning, match=reasons):
         film, _ = grid.load("letters")
     assert [grid.WORDS["letters"][label] for label in film.labels] == [name[3] for name in whole]
+
+
+def test_a_copy_with_too_few_sentences_is_refused(archives, tmp_path):
+    for name in list(archives)[2:]:
+        archives[name] = b"not a film"
+    with pytest.raises(msnn.DataError, match=r"only 2 of 3 sentences can be read.*unreadable"):
+        grid.load("digits")
+    assert not list((tmp_path / "data").iterdir())
+
+
+def test_a_fresh_download_is_decoded_only_once(archives, monkeypatch):
+    decode = Mock(wraps=grid._decode)
+    monkeypatch.setattr(grid, "_decode", decode)
+    assert [len(grid.load(words)[0].labels) for words in grid.WORDS] == [6, 6]
+    decode.assert_called_once()
 
 
 def test_a_cut_off_archive_leaves_nothing(archives, tmp_path, monkeypatch):

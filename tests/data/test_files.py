@@ -4,7 +4,6 @@ from PIL import Image
 from scipy.io import wavfile
 
 from msnn.audio import RATE
-from msnn.corpora.corpus import split_clips
 from msnn.data.files import LONGEST, read_audio
 
 
@@ -81,14 +80,3 @@ def test_a_bad_file_is_refused_by_name(tmp_path, make, cause):
     with pytest.raises((ValueError, FileNotFoundError), match=cause) as refusal:
         read_audio(tmp_path / "three.wav")
     assert "three.wav" in str(refusal.value)
-
-
-@pytest.mark.parametrize("seed", range(5))
-def test_split_clips_keeps_each_clip_whole_and_with_its_label(seed):
-    rng = np.random.default_rng(seed)
-    labels, lengths, is_test = np.arange(20), rng.integers(1, 9, 20), rng.random(20) < 0.3
-    parts = split_clips(labels.repeat(lengths), lengths, labels, labels.astype(str), is_test)
-    for clips, chosen in zip(parts, (~is_test, is_test), strict=True):
-        assert clips.labels.tolist() == labels[chosen].tolist()
-        for wave, label, speaker in zip(*clips, strict=True):
-            assert wave.tolist() == [int(speaker)] * lengths[label]

@@ -5,13 +5,11 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from math import comb, perm
-from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import torch
 from scipy import sparse
-from tqdm import tqdm
 
 from msnn.motifs import MOTIF_EDGES, motif_census, motif_profile, random_mask, rewire
 from msnn.motifs import profile as profiling
@@ -103,10 +101,11 @@ def test_bad_arguments_are_refused(arguments, message):
 )
 def test_only_a_long_run_shows_a_bar(monkeypatch, quiet, progress, shown):
     screen = io.StringIO()
-    monkeypatch.setattr(profiling, "tqdm", partial(tqdm, file=screen, mininterval=0, disable=False))
+    bar = {"file": screen, "mininterval": 0, "disable": False}
+    monkeypatch.setattr(profiling, "thread_map", partial(profiling.thread_map, **bar))
     monkeypatch.setattr(profiling, "QUIET_SECONDS", quiet)
     motif_profile(random_mask(10, 0.3), "density", samples=250, progress=progress)
-    assert ("200/250" in screen.getvalue()) == bool(screen.getvalue()) == shown
+    assert ("/3 " in screen.getvalue()) == bool(screen.getvalue()) == shown
 
 
 def test_an_interrupt_drops_the_batches_that_have_not_started(monkeypatch):
@@ -118,16 +117,15 @@ def test_an_interrupt_drops_the_batches_that_have_not_started(monkeypatch):
             stopping.set()
             super().shutdown()
 
-    def count(graphs):  # every batch but the first lasts until the pool is told to stop
+    def count(graphs):  # the first batch is interrupted, and others last until the pool stops
         batches.append(graphs)
-        if len(batches) > 1:
-            stopping.wait()
-        return np.zeros((100, 13))
+        if len(batches) == 1:
+            raise KeyboardInterrupt
+        stopping.wait()
 
     monkeypatch.setattr(torch, "get_num_threads", lambda: 1)
-    monkeypatch.setattr(profiling, "ThreadPoolExecutor", Pool)
+    monkeypatch.setattr("concurrent.futures.ThreadPoolExecutor", Pool)
     monkeypatch.setattr(profiling, "count_motifs", count)
-    monkeypatch.setattr(profiling.tqdm, "update", Mock(side_effect=KeyboardInterrupt))
     with pytest.raises(KeyboardInterrupt):
         motif_profile(random_mask(10, 0.3), "density", samples=5000)
     assert len(batches) <= 2
