@@ -19,8 +19,9 @@ from msnn.data.files import read_audio
 from msnn.experiments.listeners import CHOICES
 from msnn.plot.style import COLOURS, data_uri, figure
 
-_RATE = 22_050
-_FACE = np.s_[96:288, 64:272]
+RATE = 22_050  # samples a second
+FADE = 0.005 * RATE  # samples over which one sound gives way to the other
+FACE = np.s_[96:288, 64:272]  # the part of a frame that a clip shows
 
 
 def draw_lips(examples: Dataset, moments: int = 6) -> Figure:
@@ -63,37 +64,32 @@ def dubbed_clip(test: Dataset, heard: str = "B", seen: str = "G") -> str:
     (donor, _, last), (path, start, end) = (
         grid.locate(film.sentences[each[i]], "letters") for each, i in zip(rows, best, strict=True)
     )
-    wave, letter = read_audio(path, _RATE), slice(round(start * _RATE), round(end * _RATE))
+    wave, letter = read_audio(path, RATE), slice(round(start * RATE), round(end * RATE))
     length = letter.stop - letter.start
-    fade = (np.minimum(np.arange(length), np.arange(length)[::-1]) / (0.005 * _RATE)).clip(max=1)
-    wave[letter] += fade * (
-        read_audio(donor, _RATE)[: round(last * _RATE)][-length:] - wave[letter]
-    )
+    fade = (np.minimum(np.arange(length), np.arange(length)[::-1]) / FADE).clip(max=1)
+    dub = read_audio(donor, RATE)[: round(last * RATE)][-length:]
+    wave[letter] += fade * (dub - wave[letter])
 
-    with (
-        av.open(str(path.absolute())) as source,
-        av.open(mp4 := io.BytesIO(), "w", "mp4") as target,
-    ):
-        faces = [frame.to_ndarray(format="rgb24")[_FACE].copy() for frame in source.decode(video=0)]
+    mp4, poster = io.BytesIO(), io.BytesIO()
+    with av.open(str(path.absolute())) as source, av.open(mp4, "w", "mp4") as target:
+        faces = [frame.to_ndarray(format="rgb24")[FACE].copy() for frame in source.decode(video=0)]
         pictures = target.add_stream("h264", video.FRAME_RATE)
         pictures.height, pictures.width = faces[0].shape[:2]
-        sounds = target.add_stream("aac", _RATE, layout="mono")
+        sounds = target.add_stream("aac", RATE, layout="mono")
         track = av.AudioFrame.from_ndarray(wave[None], "fltp", "mono")
-        track.sample_rate, track.pts = _RATE, 0
+        track.sample_rate, track.pts = RATE, 0
         for frame in (*map(av.VideoFrame.from_ndarray, faces), None):
             target.mux(pictures.encode(frame))
         target.mux([*sounds.encode(track), *sounds.encode(None)])
-    Image.fromarray(faces[0]).save(poster := io.BytesIO(), "jpeg")
+    Image.fromarray(faces[0]).save(poster, "jpeg")
     label = html.escape(f"A man speaks a sentence. His lips say {seen}, and the sound is {heard}.")
     return (
         f'<video controls playsinline width="416" style="max-width:100%" aria-label="{label}"'
-        f' poster="{data_uri(poster.getvalue(), "image/jpeg")}"'
-        f' src="{data_uri(mp4.getvalue(), "video/mp4")}"></video>'
+        f' poster="{data_uri(poster, "image/jpeg")}" src="{data_uri(mp4, "video/mp4")}"></video>'
     )
 
 
 def _film(data: Dataset) -> Film:
-    lips = data.tracks["lips"].signal if "lips" in data.tracks else None
-    if not isinstance(lips, Lips):
+    if "lips" not in data.tracks or not isinstance(lips := data.tracks["lips"].signal, Lips):
         raise ValueError("This needs film. Get some with msnn.load_lips.")
     return lips.film

@@ -1,15 +1,20 @@
-"""Draw a network's layers."""
+"""Draw a network: its layers, the spikes that it receives, and its answer."""
+
+from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
+import torch
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
+from matplotlib.patches import FancyBboxPatch
+from numpy.typing import ArrayLike
 
-from msnn.network import MSNN
-from msnn.plot.style import COLOURS, figure
+from msnn import MSNN, Dataset
+from msnn.plot.spikes import as_array, draw_raster, draw_rates
+from msnn.plot.style import COLOURS, add_arrow, caption, figure
 
-Point = tuple[float, float]
-_RING = 9  # the most integration neurons whose wiring can still be followed by eye
+RING = 9  # the most integration neurons whose wiring can still be followed by eye
 
 
 def draw_network(net: MSNN) -> Figure:
@@ -18,46 +23,86 @@ def draw_network(net: MSNN) -> Figure:
     fig, ax = figure(height=4.4)
     ax.set(xlim=(0, 10), ylim=(0, 8.1), aspect="equal")
     ax.set_axis_off()
+    arrow = partial(add_arrow, ax, color="0.25", mutation_scale=12, linewidth=1.2)
     width = 9.2 / len(settings.senses)
     for index, (name, sense) in enumerate(settings.senses.items()):
         x, colour = 0.4 + (index + 0.5) * width, ("blue", "orange", "purple")[index % 3]
         shape = " by ".join(map(str, sense.shape))
-        _box(ax, x, 7.55, width - 0.4, 0.9, colour, f"{name}\n{shape} spike trains")
-        if len(sense.shape) == 2:
-            count = settings.channels * np.prod(sense.shape)
+        _box(ax, x, 7.55, (width - 0.4, 0.9), colour, f"{name}\n{shape} spike trains")
+        if convolved := len(sense.shape) > 1:
+            count = settings.channels * np.prod(sense.shape[-2:])
             text = f"{settings.channels} filters, 5 by 5\n{count:,} LIF neurons\npooled, 2 by 2"
-            _box(ax, x, 5.9, width - 0.4, 1.3, colour, text)
-            _arrow(ax, (x, 7.1), (x, 6.55))
-        _arrow(ax, (x, 5.25 if len(sense.shape) == 2 else 7.1), (x, 4.7))
+            _box(ax, x, 5.9, (width - 0.4, 1.3), colour, text)
+            arrow((x, 7.1), (x, 6.55))
+        arrow((x, 5.25 if convolved else 7.1), (x, 4.7))
 
-    _box(ax, 5, 3.1, 8.8, 3.2, "green")
-    shown = min(_RING, settings.neurons)
+    _box(ax, 5, 3.1, (8.8, 3.2), "green", "")
+    shown = min(RING, settings.neurons)
     angles = np.linspace(0, 2 * np.pi, shown, endpoint=False)
     places = np.c_[7.3 + 1.6 * np.sin(angles), 3.06 + 1.35 * np.cos(angles)]
     ax.scatter(*places.T, s=60, color=COLOURS["green"], zorder=3)
     wiring = "no synapses between them"
     if net.mask is not None:
         wiring = f"{int(net.mask.sum()):,} synapses between\nthem, chosen by the mask"
-        for source, target in net.mask[:shown, :shown].nonzero().tolist():
-            _arrow(ax, places[source], places[target], fine=True)
+        for start, end in places[net.mask[:shown, :shown].nonzero().cpu().numpy()]:
+            arrow(start, end, gap=5, mutation_scale=7, linewidth=0.5, gid="synapse")
     text = f"Integration layer\n\n{settings.neurons} adaptive neurons\n{wiring}"
     ax.text(3.1, 3.1, text, ha="center", va="center")
-    _arrow(ax, (5, 1.5), (5, 0.95))
-    _box(ax, 5, 0.5, 8.8, 0.9, "grey", f"Readout\n{len(settings.classes)} scores from spike counts")
+    arrow((5, 1.5), (5, 0.95))
+    text = f"Readout\n{len(settings.classes)} scores from spike counts"
+    _box(ax, 5, 0.5, (8.8, 0.9), "grey", text)
     return fig
 
 
-def _box(
-    ax: Axes, x: float, y: float, width: float, height: float, colour: str, text: str = ""
-) -> None:
-    corner, edge = (x - width / 2, y - height / 2), COLOURS[colour]
+def draw_encoding(codes: Mapping[str, tuple[ArrayLike, ArrayLike]]) -> Figure:
+    """A row for each labelled (values, spikes): the frame, its first two steps, and their mean."""
+    fig, axes = figure(len(codes), 4, height=0.3 + 1.3 * len(codes), squeeze=False)
+    for row, (label, (values, spikes)) in enumerate(codes.items()):
+        steps = as_array(spikes, "example's spikes", "time", "height", "width")
+        if steps.shape[1:] != (shape := tuple(np.shape(values))) or len(steps) < 2:
+            raise ValueError(f"Values {shape} need two or more steps of spikes, not {steps.shape}.")
+        titles = "Values", "Step 1", "Step 2", f"Mean of {len(steps)}"
+        frames = values, steps[0], steps[1], steps.mean(0)
+        for ax, frame, title in zip(axes[row], frames, titles, strict=True):
+            draw_rates(ax, frame, "" if row else title)
+        axes[row, 0].set_ylabel(label, parse_math=False)
+    return fig
+
+
+@torch.no_grad()
+def draw_answer(net: MSNN, example: Dataset, seed: int = 0, raster: bool = False) -> Figure:
+    """What each sense receives, each class's probability and, if asked for, the hidden spikes.
+
+    The caption names the answer. `example.waveforms(seed)` is the sound that was heard.
+    """
+    if len(example) != 1:
+        raise ValueError(f"Give one example, as in test[0], not {len(example)}.")
+    features, activity = net.features(example, seed), net(**net.encode(example, seed))
+    chances = activity.scores[0].softmax(0).cpu().numpy()
+    answer, height = int(chances.argmax()), 3.7 if raster else 1.9
+
+    widths = [1] * len(features) + [1.35]
+    fig, (*axes, bars) = figure(1, len(widths), height, width_ratios=widths)
+    # Fixed margins: a slider's frames stay aligned, and are drawn in half the time.
+    fig.set_layout_engine(None)
+    fig.subplots_adjust(0.01, 1 - 1.6 / height, 0.92, 1 - 0.27 / height, wspace=0.08)
+    for ax, (name, values) in zip(axes, features.items(), strict=True):
+        frame = values[0].flatten(1).T if example.senses[name].streamed else values.flatten(0, -2)
+        draw_rates(ax, frame, name.capitalize())
+    colours = [COLOURS["blue" if place == answer else "grey"] for place in range(len(chances))]
+    bars.bar(example.classes, chances, color=colours)
+    bars.set_title("Probability", fontsize=10, y=1)
+    bars.set(ylim=(0, 1), yticks=(0, 0.5, 1))
+    bars.yaxis.tick_right()
+    bars.spines["left"].set_position(("axes", 1))
+    if raster:
+        draw_raster(fig.add_axes((0.11, 0.12, 0.81, 0.35)), activity.hidden[:, 0], size=2)
+    text = f"The network answers {example.classes[answer]}, with probability {chances.max():.2f}."
+    return caption(fig, text, f"What each sense receives, and a bar for each answer. {text}")
+
+
+def _box(ax: Axes, x: float, y: float, size: tuple[float, float], colour: str, text: str) -> None:
+    corner, edge = (x - size[0] / 2, y - size[1] / 2), COLOURS[colour]
     style = "round,pad=0,rounding_size=0.15"
-    ax.add_patch(FancyBboxPatch(corner, width, height, style, ec=edge, fc=(edge, 0.12)))
+    ax.add_patch(FancyBboxPatch(corner, *size, style, ec=edge, fc=(edge, 0.12)))
     ax.text(x, y, text, ha="center", va="center", parse_math=False)
-
-
-def _arrow(ax: Axes, start: Point, end: Point, fine: bool = False) -> None:
-    gap, head, line = (5, 7, 0.5) if fine else (0, 12, 1.2)
-    arrow = FancyArrowPatch(start, end, shrinkA=gap, shrinkB=gap, arrowstyle="-|>")
-    arrow.set(mutation_scale=head, linewidth=line, color="0.25", gid="synapse" if fine else None)
-    ax.add_patch(arrow)

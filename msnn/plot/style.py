@@ -1,11 +1,14 @@
-"""The house style of every figure, and how a figure is shown with its caption."""
+"""The style and the parts that figures share, and how a figure is shown with its caption."""
 
 import base64
 import html
 import io
+from collections.abc import Mapping
 from typing import Any
 
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import FancyArrowPatch
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness,
 # and a grey for baselines. Lines take these colours in this order.
@@ -20,38 +23,29 @@ COLOURS = {
     "grey": "#8C8C8C",
     "yellow": "#F0E442",
 }
-
-# Narrow on purpose: shrunk to a phone's 340 pixels, 10-point text is still about 9 pixels high.
-WIDTH = 5.4  # inches
+WIDTH = 5.4  # inches: narrow, so that 10-point text is still about 9 pixels high on a phone
 DPI = 180
 
 
 class CaptionedFigure(Figure):
-    """A Figure that shows itself in a notebook, with its caption and alt text.
+    """A Figure with a caption and alt text. It is shown only when a cell returns or displays it."""
 
-    pyplot never hears of it, so it is shown only when a cell returns or displays it, and it is
-    freed like any other object.
-    """
-
-    caption = ""
-    alt = ""
+    caption = alt = ""
 
     def _repr_html_(self) -> str:
         return figure_html(self, self.caption, self.alt)
 
 
-def figure(
-    nrows: int = 1, ncols: int = 1, height: float = 3.0, **subplots_kwargs: Any
-) -> tuple[Figure, Any]:
-    """Like `pyplot.subplots`, in the house style, `height` inches high and one column wide."""
+def figure(nrows: int = 1, ncols: int = 1, height: float = 3, **options: Any) -> tuple[Figure, Any]:
+    """Like `pyplot.subplots`, in the book's style, `height` inches high and one column wide."""
     # Opaque white, so that black text can be read on a dark page too.
     fig = CaptionedFigure(figsize=(WIDTH, height), layout="constrained", facecolor="white")
-    axes = fig.subplots(nrows, ncols, **subplots_kwargs)
+    axes = fig.subplots(nrows, ncols, **options)
     for ax in fig.axes:
         ax.set_prop_cycle(color=list(COLOURS.values()))
         ax.tick_params(labelsize=9, color=COLOURS["grey"])
-        for side, spine in ax.spines.items():
-            spine.set(visible=side not in ("top", "right"), color=COLOURS["grey"])
+        ax.spines[:].set_color(COLOURS["grey"])
+        ax.spines[["top", "right"]].set_visible(False)
     return fig, axes
 
 
@@ -67,9 +61,30 @@ def caption(fig: Figure, text: str, alt: str = "") -> Figure:
     return fig
 
 
-def data_uri(content: bytes, media_type: str) -> str:
+def add_legend(fig: Figure, artists: Mapping[Any, Any]) -> Figure:
+    """Put one legend above all panels, with the keys as plain text, and return the figure."""
+    fig.legends.clear()
+    place: Any = dict(loc="outside upper center", ncols=3, columnspacing=1, handletextpad=0.3)
+    for text in fig.legend(artists.values(), list(artists), frameon=False, **place).get_texts():
+        text.set_parse_math(False)
+    return fig
+
+
+def add_arrow(ax: Axes, start: Any, end: Any, gap: float = 0, **style: Any) -> None:
+    """An arrow between two places, which stops `gap` points short of each."""
+    usual: Any = {"shrinkA": gap, "shrinkB": gap, "mutation_scale": 11, "linewidth": 1.4}
+    ax.add_patch(FancyArrowPatch(start, end, arrowstyle="-|>", **usual | style))
+
+
+def check_named(name: str, items: object) -> None:
+    """Refuse anything but a mapping with at least one item."""
+    if not isinstance(items, Mapping) or not items:
+        raise ValueError(f'Pass one or more {name}s by name, such as {{"Visual": {name}}}.')
+
+
+def data_uri(file: io.BytesIO, media_type: str) -> str:
     """An address that holds the file itself, so a page needs neither server nor network."""
-    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+    return f"data:{media_type};base64,{base64.b64encode(file.getvalue()).decode()}"
 
 
 def figure_html(fig: Figure, text: str = "", alt: str = "") -> str:
@@ -78,10 +93,8 @@ def figure_html(fig: Figure, text: str = "", alt: str = "") -> str:
     # WebP takes a third to a half of PNG's bytes, which counts on a page of sliders.
     fig.savefig(picture, format="webp", dpi=DPI, pil_kwargs={"quality": 80, "method": 2})
     width = round(fig.get_figwidth() * 115)  # CSS pixels: text comes out as large as the prose
-    image = (
-        f'<img alt="{html.escape(alt or text)}" src="{data_uri(picture.getvalue(), "image/webp")}"'
-        f' width="{width}" style="max-width:100%;height:auto">'
-    )
+    size = f'width="{width}" style="max-width:100%;height:auto"'
+    image = f'<img alt="{html.escape(alt or text)}" src="{data_uri(picture, "image/webp")}" {size}>'
     below = f"<figcaption>{html.escape(text)}</figcaption>" if text else ""
     # The two classes stop MathJax, in a book and in Jupyter, from reading "$" in text as maths.
     classes = "msnn-figure tex2jax_ignore mathjax_ignore"

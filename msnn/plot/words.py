@@ -5,23 +5,21 @@ import pandas as pd
 
 def in_words(difference: pd.Series, scale: float = 100, unit: str = "points") -> str:
     """As a quantity: "+2.0 points (95% interval +1.0 to +3.0: clearly above zero)"."""
-    size, interval, side = _parts(difference, scale, unit)
-    verdict = ("cannot be told from", "clearly above", "clearly below")[side]
-    return f"{size} ({interval}: {verdict} zero)" if interval else f"{size} ({_NO_INTERVAL})"
+    size, interval, verdict = _parts(difference, scale, unit, "clearly above", "clearly below")
+    ending = "" if pd.isna(difference["low"]) else f": {verdict} zero"
+    return f"{size} ({interval}{ending})"
 
 
 def describe_gap(difference: pd.Series, first: str, second: str) -> str:
     """As a sentence: "A is ahead of B (+2.0 points, 95% interval +1.0 to +3.0)"."""
-    size, interval, side = _parts(difference, 100, "points")
-    verdict = ("cannot be told from", "is ahead of", "is behind")[side]
-    return f"{first} {verdict} {second} ({size}, {interval or _NO_INTERVAL})"
+    size, interval, verdict = _parts(difference, 100, "points", "is ahead of", "is behind")
+    return f"{first} {verdict} {second} ({size}, {interval})"
 
 
-_NO_INTERVAL = "one seed, so no interval"
-
-
-def _parts(difference: pd.Series, scale: float, unit: str) -> tuple[str, str, int]:
-    mean, low, high = (scale * difference[column] for column in ("mean", "low", "high"))
+def _parts(row: pd.Series, scale: float, unit: str, above: str, below: str) -> tuple[str, ...]:
+    mean, low, high = (scale * row[column] for column in ("mean", "low", "high"))
     digits = 2 if high - low < 0.5 else 1  # or a narrow interval would round to nothing
-    interval = "" if pd.isna(low) else f"95% interval {low:+.{digits}f} to {high:+.{digits}f}"
-    return f"{mean:+.{digits}f} {unit}", interval, int(low > 0) - int(high < 0)
+    interval = f"95% interval {low:+.{digits}f} to {high:+.{digits}f}"
+    interval = "one seed, so no interval" if pd.isna(low) else interval
+    verdict = above if low > 0 else below if high < 0 else "cannot be told from"
+    return f"{mean:+.{digits}f} {unit}", interval, verdict

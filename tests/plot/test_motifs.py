@@ -44,11 +44,11 @@ def test_bars_show_the_column(column):
 
 
 def test_bad_arguments_are_refused():
-    with pytest.raises(ValueError, match="by title"):
+    with pytest.raises(ValueError, match="by name"):
         draw_masks(random_mask(5, 0.5))
-    with pytest.raises(ValueError, match="by label"):
+    with pytest.raises(ValueError, match="by name"):
         draw_profiles({})
-    with pytest.raises(ValueError, match="z, plausible"):
+    with pytest.raises(ValueError, match="'z', 'plausible'"):
         draw_profiles({}, "q")
 
 

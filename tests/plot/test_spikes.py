@@ -9,8 +9,7 @@ from msnn.audio import RATE
 from msnn.encoding import split_signs
 from msnn.kernels.plain import scan
 from msnn.neurons import LIFState, lif_step
-from msnn.plot import figure
-from msnn.plot.spikes import draw_encoding, draw_raster, draw_split, draw_voltage, draw_wave
+from msnn.plot import draw_encoding, draw_raster, draw_split, draw_voltage, draw_wave, figure
 
 
 @pytest.mark.parametrize("most", [0, 1, 2])
@@ -67,7 +66,9 @@ def test_a_batch_is_refused():
         draw_raster(ax, torch.zeros(5, 2, 3))
     with pytest.raises(ValueError, match="one neuron's voltage"):
         draw_voltage(ax, torch.zeros(5, 2), 0.5)
-    with pytest.raises(ValueError, match="one example's values"):
+    with pytest.raises(ValueError, match="two or more steps"):
+        draw_encoding({"image": (torch.zeros(3, 3), torch.zeros(1, 3, 3))})
+    with pytest.raises(ValueError, match="one example's spikes"):
         draw_encoding({"image": (torch.zeros(1, 3, 3), torch.zeros(5, 1, 3, 3))})
     with pytest.raises(ValueError, match="one waveform"):
         draw_wave(ax, torch.zeros(1, 80))

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from msnn.experiments import compare, summarise
-from msnn.plot import figure
-from msnn.plot.curves import STYLES, draw_accuracies, draw_curves
+from msnn.plot import COLOURS, draw_accuracies, draw_curves, draw_maps, draw_pairs, figure
+from msnn.plot.tables import STYLES
 
 
 def runs(names, seeds=3):
@@ -43,26 +43,25 @@ def test_a_name_looks_the_same_in_every_panel_and_unlike_any_other():
     fig.savefig(io.BytesIO())
     assert looks(left) == looks(right)
     assert len(set(looks(left).values())) == len(names)
-    assert looks(left)["F-SNN"] == STYLES["F-SNN"][:2]
+    assert looks(left)["F-SNN"] == (COLOURS["orange"], "s")
     (legend,) = fig.legends
     assert [text.get_text() for text in legend.get_texts()] == names
 
 
 def test_a_difference_of_one_seed_is_one_line_beside_zero():
     gap = compare(runs(["M-SNN", "F-SNN"], seeds=1), "M-SNN", "F-SNN", ["level"])
-    fig = draw_curves(gap, "level", None, zero=True)
+    fig = draw_curves(gap.assign(network="gain"), "level", zero=True)
     fig.savefig(io.BytesIO())
     zero, line = fig.axes[0].lines
     assert list(zero.get_ydata()) == [0, 0]
     assert np.allclose(line.get_ydata(), gap.sort_values("level")["mean"])
-    assert not fig.legends
 
 
 def test_the_wrong_table_is_refused():
     with pytest.raises(ValueError, match="result of `summarise`"):
         draw_curves(runs(["M-SNN"]), "level")
     with pytest.raises(ValueError, match="exactly one row"):
-        draw_curves(summary(["M-SNN", "F-SNN"]), "level", None)
+        draw_curves(summary(["M-SNN", "F-SNN"]), "level", "seeds")
 
 
 def test_accuracies_lie_beside_their_group_with_their_intervals():
@@ -75,3 +74,28 @@ def test_accuracies_lie_beside_their_group_with_their_intervals():
         for (mean, y), ends in zip(bars[0].get_xydata(), bars[2][0].get_segments(), strict=True)
     ]
     assert drawn == rows
+
+
+def test_each_map_has_a_panel_and_each_condition_its_points():
+    places = np.random.default_rng(0).random((6, 2))
+    table = pd.DataFrame(places, columns=["x", "y"]).assign(condition=list("ccaabb"))
+    fig = draw_maps({r"$\oops$": table, "bp": table})
+    fig.savefig(io.BytesIO())
+    assert [text.get_text() for text in fig.legends[0].get_texts()] == list("cab")
+    assert len(fig.axes) == 2
+    for ax in fig.axes:
+        assert np.allclose(np.concatenate([c.get_offsets() for c in ax.collections]), places)
+
+
+def test_pairs_have_the_heard_digit_as_rows_and_are_averaged_over_seeds():
+    shares = {"answer_heard": [0.2, 0.4], "answer_seen": [0.7, 0.5], "answer_other": 0.1}
+    fig = draw_pairs(pd.DataFrame({"seed": [0, 1], "heard": 2, "seen": 7, **shares}))
+    fig.savefig(io.BytesIO())
+    for ax, share in zip(fig.axes[:3], (0.3, 0.6, 0.1), strict=True):
+        assert ax.images[0].get_array().tolist() == [[None, pytest.approx(share)], [None, None]]
+        assert [label.get_text() for label in ax.get_xticklabels()] == ["2", "7"]
+
+
+def test_maps_need_names():
+    with pytest.raises(ValueError, match="by name"):
+        draw_maps({})
