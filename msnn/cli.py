@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 from joblib import parallel_config
 
-from msnn.experiments.plan import STUDIES
+from msnn.experiments.claims import STUDIES
 from msnn.experiments.reproduce import reproduce
 
 

@@ -1,20 +1,25 @@
-"""The cocktail party: noise on both senses (A), and a second talker (B)."""
+"""The cocktail party: noise on both senses (A), and a second talker (B). The paper's figure 4."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 from torch import Tensor
 
-from msnn.audio import talker_db
-from msnn.data.dataset import Dataset
-from msnn.evaluation import respond
-from msnn.experiments.recipe import Recipe, Trained
-from msnn.experiments.scoring import score
+from msnn import Dataset
+from msnn.audio import talker_db, talker_level
+from msnn.experiments.cost import learning_curves, synaptic_operations
+from msnn.experiments.job import PAPER, WATCH_EVERY, Job, Study, Tables, grid
+from msnn.experiments.measures import M_SNN, RECURRENCE, Claim, blend, gain, mean
+from msnn.experiments.recipe import Lineup, Recipe, score_lineup, train_lineup
 
 LEVELS = (0.0, 0.1, 0.3, 0.5, 0.7, 0.9)
-ALONE = {"sight alone": "image", "sound alone": "sound"}
-Lineup = Mapping[str, Trained]
+TALKER_DIGIT, TALKER_LEVELS = 8, (0.0, 0.1, 0.3, 0.4, 0.5, 0.7, 0.9)
+BABBLE_DB = (10, 0, -10)
+PRACTICE = (0.5, 0.7, 0.9)  # the levels of a talker in training
+PAPER_RATE = 1e-4
+COUNTED = 100  # examples, over which synaptic operations are counted
 
 
 def cocktail_a(
@@ -27,18 +32,22 @@ def cocktail_a(
     seeds: Iterable[int] = range(5),
     recipe: Recipe = Recipe(),
     alone: bool = True,
+    on_trained: Callable[[Lineup], Any] = lambda lineup: None,
+    **options: Any,
 ) -> pd.DataFrame:
-    """Noise on both senses, in training and in the test: new networks for each level.
+    """Train and test in noise. Returns `score_lineup` for each `seed` and `level`, with the `kind`.
 
-    A row for each `seed`, `level` and `network`, as in `score_lineup`. Without a `mask`, each seed
-    learns its own by Algorithm 1.
+    `train` and `test` come clean, and get that `kind` of noise on every sense at each of `levels`.
+    Each of the `seeds` learns its own mask by Algorithm 1, unless there is a `mask`. `recipe`,
+    `alone` and `options` go to `train_lineup`, and `on_trained` is called with what that returns.
     """
     noisy = {level: [d.with_noise(level, kind=kind) for d in (train, test)] for level in levels}
     tables = []
     for seed in seeds:
         wiring = recipe.union_mask(train, seed) if mask is None else mask
         for level, (noisy_train, noisy_test) in noisy.items():
-            lineup = train_lineup(noisy_train, wiring, seed, recipe, alone)
+            lineup = train_lineup(noisy_train, wiring, seed, recipe, alone, **options)
+            on_trained(lineup)
             tables.append(score_lineup(lineup, noisy_test, seed).assign(kind=kind, level=level))
     return pd.concat(tables, ignore_index=True)
 
@@ -49,53 +58,112 @@ def cocktail_b(
     mask: Tensor | None = None,
     *,
     levels: Iterable[float] = LEVELS,
-    digit: int = 8,
+    digit: int = TALKER_DIGIT,
+    babble_db: Iterable[float] = (),
     seeds: Iterable[int] = range(5),
     recipe: Recipe = Recipe(),
     alone: bool = True,
 ) -> pd.DataFrame:
-    """Train once; then test with someone else saying `digit`, at each level. The image is clean.
+    """Train once; then test with someone else saying `digit` at each of `levels`. Sight is clean.
 
-    Rows as in `cocktail_a`, with the target's loudness over the other talker's as `snr_db`.
+    Each of `babble_db` adds a test among four talkers, together that many decibels down. `train`,
+    `test`, `mask`, `seeds`, `recipe` and `alone` are as in `cocktail_a`. Returns rows like its own,
+    of the `kind` "talker" or "babble", with the target's loudness over the others' as `snr_db`.
     """
-    parties = {level: test.with_talker(level, digit) for level in levels}
+    parties = {("talker", x, talker_db(x)): test.with_talker(x, digit) for x in levels}
+    parties |= {("babble", talker_level(db), db): test.with_babble(db) for db in babble_db}
     tables = []
     for seed in seeds:
         wiring = recipe.union_mask(train, seed) if mask is None else mask
         lineup = train_lineup(train, wiring, seed, recipe, alone)
-        for level, party in parties.items():
-            table = score_lineup(lineup, party, seed)
-            tables.append(table.assign(level=level, snr_db=talker_db(level)))
+        for (kind, level, db), party in parties.items():
+            tables += [score_lineup(lineup, party, seed).assign(kind=kind, level=level, snr_db=db)]
     return pd.concat(tables, ignore_index=True)
 
 
-def train_lineup(
-    data: Dataset,
-    mask: Tensor,
-    seed: int = 0,
-    recipe: Recipe = Recipe(),
-    alone: bool = True,
-    **options: Any,
-) -> dict[str, Trained]:
-    """An "M-SNN", an "F-SNN" and, if `alone`, an M-SNN for "sight alone" and for "sound alone".
-
-    All start from the same weights and see the same examples. `options` go to the two-sense fits.
-    """
-    lineup = {
-        name: recipe.train(data, wiring, seed, **options)
-        for name, wiring in (("M-SNN", mask), ("F-SNN", None))
+def _noise(job: Job, kind: str, level: float) -> Tables:
+    """Cocktail A at one level, with what its training cost. With no noise, Cocktail B as well."""
+    (train, test), lineups = job.data(), list[Lineup]()
+    watched = test.with_noise(level, kind=kind)[::WATCH_EVERY]
+    options = {"kind": kind, "validation": watched, "on_trained": lineups.append}
+    table = _run(job, cocktail_a, train, levels=[level], **options).assign(scene="A")
+    table, lineup = table if level else pd.concat([table, _parties(job, train)]), lineups[0]
+    effort = [
+        (name, lineup[name].cpu_seconds, synaptic_operations(lineup[name].net, watched[:COUNTED]))
+        for name in ("M-SNN", "F-SNN")
+    ]
+    return {
+        "cocktail": table.assign(trained="as the paper"),
+        "curves": learning_curves(lineup, job.seed),
+        "effort": pd.DataFrame(effort, columns=["network", "cpu_seconds", "operations"]),
     }
-    for name, sense in ALONE.items() if alone else ():
-        lineup[name] = recipe.train(data.only(sense), mask, seed)
-    return lineup
 
 
-def score_lineup(lineup: Lineup, test: Dataset, seed: int = 0) -> pd.DataFrame:
-    """A row for each network, and for "late fusion": the product of the two lone senses' answers.
+def _among_talkers(job: Job) -> Tables:
+    """Cocktail B for networks that trained with a second talker, who said any other digit."""
+    party = job.data()[0].with_talker(PRACTICE, [d for d in range(10) if d != TALKER_DIGIT])
+    return {"cocktail": _parties(job, party).assign(trained="among talkers")}
 
-    The columns are `seed`, `network` and those of `scoring.score`.
-    """
-    scores = {name: respond(run.net, test, seed=seed).scores for name, run in lineup.items()}
-    if ALONE.keys() <= scores.keys():
-        scores["late fusion"] = scores["sight alone"] + scores["sound alone"]
-    return pd.DataFrame({"seed": seed, "network": n, **score(s, test)} for n, s in scores.items())
+
+def _uncentred(job: Job, level: float, learning_rates: str) -> Tables:
+    """Cocktail A with no centring, at our learning rates or at the paper's constant one."""
+    rate = PAPER_RATE if learning_rates == "paper" else job.recipe.learning_rate
+    job = replace(job, recipe=replace(job.recipe, centre=False, learning_rate=rate))
+    table = _run(job, cocktail_a, job.data()[0], levels=[level], alone=False)
+    return {"recipe": table.drop(columns="kind")}
+
+
+def _parties(job: Job, train: Dataset) -> pd.DataFrame:
+    talkers = {"levels": TALKER_LEVELS, "digit": TALKER_DIGIT, "babble_db": BABBLE_DB}
+    table = _run(job, cocktail_b, train, **talkers)
+    return table.assign(scene=table["kind"].replace("talker", "B"))
+
+
+def _run(job: Job, experiment: Callable, train: Dataset, **options: Any) -> pd.DataFrame:
+    options |= {"seeds": [job.seed], "recipe": job.recipe}
+    return experiment(train, job.data()[1], job.mask, **options)
+
+
+_OWN = {__name__: "TALKER_DIGIT TALKER_LEVELS BABBLE_DB PRACTICE PAPER_RATE WATCH_EVERY COUNTED"}
+_NOISES = grid(kind=["added"], level=LEVELS) + grid(kind=["mixed"], level=[0.5, 0.7, 0.9])
+_RATES = grid(level=[0.0, 0.9], learning_rates=["paper", "ours"])
+PRACTISED = Recipe("bp", channels=12, steps=8, epochs=1, epoch_size=60_000, smoothing=0.1)
+STUDIES = {
+    "cocktail": Study(_noise, PAPER, _NOISES, _OWN, masked=True),
+    "recipe": Study(_uncentred, PAPER, _RATES, _OWN, masked=True),
+    "among_talkers": Study(_among_talkers, PRACTISED, grid(), _OWN, masked=True),
+}
+
+_A = "scene == 'A' and kind == 'added' and level == "
+_B = "scene == 'B' and trained == 'as the paper' and level == "
+_AMONG = "scene == 'B' and trained == 'among talkers' and level == "
+LISTENING = gain("M-SNN", "sight alone")
+SIGHT_GROWS = blend({
+    "snr_db == -10 and network == 'M-SNN'": 1, "snr_db == -10 and network == 'sound alone'": -1,
+    "snr_db == 10 and network == 'M-SNN'": -1, "snr_db == 10 and network == 'sound alone'": 1,
+})  # fmt: skip
+CLAIMS = (
+    Claim("Cocktail A, low noise (ours is 10%): the M-SNN's accuracy reaches", "98.50",
+          "cocktail", _A + "0.1" + M_SNN, mean(), 98.5),
+    Claim("Cocktail A, 90% noise: the M-SNN's accuracy reaches", "88.50",
+          "cocktail", _A + "0.9" + M_SNN, mean(), 88.5),
+    Claim("Cocktail A, 90% noise: the M-SNN beats the F-SNN by", "9.05",
+          "cocktail", _A + "0.9", RECURRENCE, 9.05 / 2),
+    Claim("Cocktail B, 90% talker: the M-SNN's accuracy reaches", "80.84",
+          "cocktail", _B + "0.9" + M_SNN, mean(), 80.84),
+    Claim("Cocktail B, 40% talker: the M-SNN beats the F-SNN by", "7.5",
+          "cocktail", _B + "0.4", RECURRENCE, 7.5 / 2),
+    Claim("Cocktail B, 90% talker: the M-SNN beats the F-SNN by", "7.43",
+          "cocktail", _B + "0.9", RECURRENCE, 7.43 / 2),
+)  # fmt: skip
+TARGETS = (
+    Claim("Cocktail A, 90% noise", "88.5", "cocktail", _A + "0.9" + M_SNN, mean(), 98.5),
+    Claim("Cocktail A, 50% noise: gain over sight alone", "", "cocktail", _A + "0.5", LISTENING),
+    Claim("Cocktail B, 40% talker, trained clean: gain over sight alone", "",
+          "cocktail", _B + "0.4", LISTENING),
+    Claim("Cocktail B, 90% talker, trained among talkers", "80.8, trained clean",
+          "cocktail", _AMONG + "0.9" + M_SNN, mean(), 97),
+    Claim("The same at 40%: gain over sight alone", "", "cocktail", _AMONG + "0.4", LISTENING),
+    Claim("Trained clean: sight adds more in babble at -10 dB than at 10 dB, by", "",
+          "cocktail", "scene == 'babble' and trained == 'as the paper'", SIGHT_GROWS),
+)  # fmt: skip

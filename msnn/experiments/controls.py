@@ -6,54 +6,39 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from msnn.corpora.worm import load_worm
-from msnn.data.dataset import Dataset
-from msnn.evaluation import respond
-from msnn.experiments.job import Job, Tables, describe
-from msnn.experiments.scoring import score
-from msnn.motifs import MOTIFS, merge_masks, motif_mask, random_mask, rewire
-from msnn.motifs.wiring import Wiring
-from msnn.network import MSNN
+from msnn import Dataset, Wiring, load_worm
+from msnn.experiments.job import Job, Study, Tables, describe, grid
+from msnn.experiments.measures import Claim, gain
+from msnn.experiments.recipe import Recipe, Trained, score_lineup
+from msnn.motifs import MOTIFS, mask_density, merge_masks, motif_mask, random_mask, rewire
 from msnn.seeding import derive
 
-TASKS = {
-    "image": ("image", "whole"),
-    "whole sound": ("sound", "whole"),
-    "streamed sound": ("sound", "streamed"),
-}
+# Each task, with the name of the mask that is learned on it.
+TASKS = {"image": "visual", "whole sound": "auditory", "streamed sound": "auditory, streamed"}
+HEARINGS = 5  # of each test recording: with no pictures, only the spikes' randomness varies
 
 
-def density(job: Job, budget: float, task: str) -> Tables:
+def _density(job: Job, budget: float, task: str) -> Tables:
     """One wiring budget: a learned mask with the weights it grew with, and in a new network."""
+    random = random_mask(job.recipe.neurons, budget, job.seed)
     if budget in (0, 1):
-        neurons = job.recipe.neurons
-        mask = random_mask(neurons, 1) if budget else None
-        return {"density": _try(job, task, {"full" if budget else "none": mask})}
-    net = _grow(job, task, budget)
-    assert net.mask is not None
-    masks = {
-        "learned": net.mask,
-        "rewired": rewire(net.mask, job.seed),
-        "random": random_mask(len(net.mask), budget, job.seed),
-    }
-    grown = pd.DataFrame([_row(job, task, "learned, own weights", net)])
-    return {
-        "density": pd.concat([grown, _try(job, task, masks)]),
-        "density_motifs": job.profile(net.mask, "density", "degree"),
-    }
+        return {"density": _try(job, task, {"full": random} if budget else {"none": None})}
+    grown, mask = _grow(job, task, budget)
+    masks = {"learned": mask, "rewired": rewire(mask, job.seed), "random": random}
+    table = _try(job, task, masks, **{"learned, own weights": grown})
+    return {"density": table, "density_motifs": job.profile(mask, "density", "degree")}
 
 
-def transfer(job: Job, budget: float) -> Tables:
+def _transfer(job: Job, budget: float) -> Tables:
     """Each sense's mask on each task, in new networks: does a mask suit its own task?"""
-    names = {"visual": "image", "auditory": "whole sound", "auditory, streamed": "streamed sound"}
-    masks: dict[str, Any] = {name: _grow(job, task, budget).mask for name, task in names.items()}
+    masks = {name: _grow(job, task, budget)[1] for task, name in TASKS.items()}
     for how in ("union", "intersection"):
         masks[how] = merge_masks(masks["visual"], masks["auditory"], how=how)
     masks["random"] = random_mask(job.recipe.neurons, budget, job.seed)
     return {"transfer": pd.concat(_try(job, task, masks).assign(task=task) for task in TASKS)}
 
 
-def motif_rich(job: Job, budget: float, task: str) -> Tables:
+def _motif_rich(job: Job, budget: float, task: str) -> Tables:
     """Masks grown from each of the 13 motifs, beside a random one."""
     masks = {motif: motif_mask(job.recipe.neurons, budget, motif, job.seed) for motif in MOTIFS}
     scores = [job.profile(mask, "density").set_index("motif")["z"][m] for m, mask in masks.items()]
@@ -61,41 +46,55 @@ def motif_rich(job: Job, budget: float, task: str) -> Tables:
     return {"motif_rich": _try(job, task, masks).assign(z=[*scores, None])}
 
 
-def worm(job: Job, task: str) -> Tables:
+def _worm(job: Job, task: str) -> Tables:
     """A real nervous system's wiring, beside its own shuffles."""
     mask = load_worm()
-    masks = {
-        "worm": mask,
-        "rewired": rewire(mask, job.seed),
-        "random": random_mask(len(mask), describe(mask)["density"], job.seed),
-        "none": None,
-    }
+    random = random_mask(len(mask), mask_density(mask), job.seed)
+    masks = {"worm": mask, "rewired": rewire(mask, job.seed), "random": random, "none": None}
     job = replace(job, recipe=replace(job.recipe, neurons=len(mask)))
     return {"worm": _try(job, task, masks).assign(neurons=len(mask))}
 
 
 def _data(job: Job, task: str) -> tuple[Dataset, Dataset]:
-    sense, sound = TASKS[task]
-    train, test = (data.only(sense) for data in job.data(sound))
-    if sense == "sound":  # without pictures, all that is left to vary is the spikes' randomness
-        test = test[np.repeat(np.unique(test.clip_rows, return_index=True)[1], 5)]
-    return train, test
+    train, test = job.data("streamed" if task == "streamed sound" else "whole")
+    if task == "image":
+        return train.only("image"), test.only("image")
+    recordings = np.unique(test.clip_rows, return_index=True)[1]
+    return train.only("sound"), test.only("sound")[np.repeat(recordings, HEARINGS)]
 
 
-def _grow(job: Job, task: str, budget: float) -> MSNN:
-    """A network that learned its mask, from other first weights than any new network has."""
+def _grow(job: Job, task: str, budget: float) -> tuple[Trained, Any]:
+    """A network and the mask that it learned, from other first weights than any new one has."""
     seed = derive(job.seed, "grown", task)
     wiring = Wiring(job.recipe.neurons, budget, seed)
-    return job.recipe.train(_data(job, task)[0], wiring.mask, seed, wiring=wiring).net
+    return job.recipe.train(_data(job, task)[0], wiring.mask, seed, wiring=wiring), wiring.mask
 
 
-def _try(job: Job, task: str, masks: dict[str, Any]) -> pd.DataFrame:
-    """A new network for each mask, all from the same weights and on the same examples."""
-    nets = {n: job.recipe.train(_data(job, task)[0], m, job.seed).net for n, m in masks.items()}
-    return pd.DataFrame(_row(job, task, name, net) for name, net in nets.items())
+def _try(job: Job, task: str, masks: dict[str, Any], **trained: Trained) -> pd.DataFrame:
+    """Score those already `trained`, and a new network for each mask, all trained alike."""
+    train, test = _data(job, task)
+    lineup = trained | {name: job.recipe.train(train, m, job.seed) for name, m in masks.items()}
+    table = score_lineup(lineup, test, job.seed).rename(columns={"network": "mask"})
+    return table.join(pd.DataFrame(describe(run.net.mask) for run in lineup.values()))
 
 
-def _row(job: Job, task: str, name: str, net: MSNN) -> dict[str, Any]:
-    test = _data(job, task)[1]
-    scores = respond(net, test, seed=job.seed).scores
-    return {"mask": name, **describe(net.mask), **score(scores, test)}
+SMALL = Recipe("bp", channels=4, epochs=1, epoch_size=20_000, augment=1)
+_OWN, _STREAMED = {__name__: "HEARINGS"}, ["streamed sound"]
+_BUDGETS = grid(budget=[0.0, 0.02, 0.05, 0.15, 0.5, 1.0], task=["streamed sound", "whole sound"])
+STUDIES = {
+    "density": Study(_density, SMALL, _BUDGETS, _OWN, samples=200),
+    "transfer": Study(_transfer, SMALL, grid(budget=[0.05, 0.5]), _OWN),
+    "motif_rich": Study(_motif_rich, SMALL, grid(budget=[0.05], task=_STREAMED), _OWN, samples=200),
+    "worm": Study(_worm, SMALL, grid(task=_STREAMED), _OWN),
+}
+CLAIMS = (
+    *(
+        Claim(f"{task.capitalize()}, {full:.0%} full: the {TASKS[task]} mask beats the {other} by",
+              paper, "transfer", f"task == {task!r} and budget == {full}",
+              gain(TASKS[task], other, "mask"))
+        for full, paper in ((0.5, "higher"), (0.05, "not tested"))
+        for task, other in (("image", "auditory"), ("whole sound", "visual"))
+    ),
+    Claim("In a new network, a sparse learned mask beats a random one by", "not tested", "density",
+          "task == 'streamed sound' and budget == 0.05", gain("learned", "random", "mask")),
+)  # fmt: skip

@@ -1,4 +1,4 @@
-"""The cost of training (Eq. 11)."""
+"""What does training cost? The paper's Eq. 11 and figure 6, from the study "cocktail"."""
 
 import os
 from collections.abc import Sequence
@@ -7,36 +7,31 @@ import numpy as np
 import pandas as pd
 import torch
 
+from msnn import MSNN, Dataset
 from msnn.checks import check_choice, check_counts
-from msnn.data.dataset import Dataset
-from msnn.experiments.cocktail import Lineup
-from msnn.network import MSNN
+from msnn.experiments.measures import Claim, mean
+from msnn.experiments.recipe import Lineup
 from msnn.results import PUBLISHED, load_results
 
 
 def learning_curves(lineup: Lineup, seed: int = 0) -> pd.DataFrame:
-    """The `seed`, `network`, `epoch`, `accuracy` and `parameters` of runs fit with `validation`."""
-    curves = [
-        pd.DataFrame(
-            {
-                "seed": seed,
-                "network": name,
-                "epoch": run.history["epoch"],
-                "accuracy": run.history["validation"],
-                "parameters": run.net.count_parameters(),
-            }
-        )
+    """Return the `seed`, `network`, `epoch`, `accuracy` and `parameters` of a `lineup`'s curves."""
+    rows = [
+        (seed, name, epoch, accuracy, run.net.count_parameters())
         for name, run in lineup.items()
-        if "validation" in run.history
+        for epoch, accuracy in enumerate(run.history.get("validation", ()), start=1)
     ]
-    if not curves:
+    if not rows:
         raise ValueError("No run has a learning curve. Train them with `validation=...`.")
-    return pd.concat(curves, ignore_index=True)
+    return pd.DataFrame(rows, columns=["seed", "network", "epoch", "accuracy", "parameters"])
 
 
 @torch.no_grad()
 def synaptic_operations(net: MSNN, data: Dataset, seed: int = 0) -> float:
-    """How many times, for one example, a spike crosses a synapse. Borders are not discounted."""
+    """Return how many times a spike crosses a synapse of `net`, for an average example of `data`.
+
+    `seed` draws the spikes. The convolutions' borders are not discounted.
+    """
     spikes = {name: x.to(net.bias.device) for name, x in net.encode(data, seed).items()}
     activity, settings = net(**spikes), net.settings
     outgoing = len(settings.classes) + (0 if net.mask is None else net.mask.sum(1))
@@ -75,18 +70,15 @@ def training_cost(
             reached = curve["accuracy"].to_numpy() >= shared[:, None]
             if not reached.any(1).all():
                 raise ValueError(f"{name} never reaches {shared.max():g}. Give lower levels.")
-            epoch, size = (
-                curve["epoch"].to_numpy()[reached.argmax(1)].mean(),
-                curve["parameters"].iloc[0],
-            )
+            epoch, size = curve["epoch"].iloc[reached.argmax(1)].mean(), curve["parameters"].iloc[0]
             rows.append((*key, name, epoch, size, epoch * size))
     return pd.DataFrame(rows, columns=[*by, "network", "mean_epoch", "parameters", "cost"])
 
 
 def cost_ratios(folder: str | os.PathLike[str] = PUBLISHED, kind: str = "added") -> pd.DataFrame:
-    """The M-SNN's cost as a multiple of the F-SNN's, in the stored runs: under 1 is a saving.
+    """Return the M-SNN's cost as a multiple of the F-SNN's, for the runs in `folder`.
 
-    A row for each `seed` and `level` of this `kind` of noise, with four measures:
+    A row for each `seed` and `level` of this `kind` of noise, with four measures. Under 1 saves.
 
     - `cost`: Eq. 11.
     - `with_masks`: the same, with the M-SNN also charged for every epoch of learning its masks.
@@ -105,3 +97,16 @@ def cost_ratios(folder: str | os.PathLike[str] = PUBLISHED, kind: str = "added")
     measures = ["cost", "with_masks", "operations", "cpu_seconds"]
     sides = costs.set_index(["network", "seed", "level"])[measures]
     return (sides.loc["M-SNN"] / sides.loc["F-SNN"]).sort_index().reset_index()
+
+
+def _saving(curves: pd.DataFrame) -> pd.DataFrame:
+    cost = training_cost(curves).pivot(index="seed", columns="network", values="cost")
+    return mean("1 - `M-SNN` / `F-SNN`")(cost.reset_index())
+
+
+CLAIMS = (
+    Claim("10% noise: the M-SNN saves this much of the cost of training, masks not counted",
+          "72.6", "curves", "kind == 'added' and level == 0.1", _saving, 72.6 / 2),
+    Claim("30% noise: it saves some", "4.1e7, as a cost",
+          "curves", "kind == 'added' and level == 0.3", _saving),
+)  # fmt: skip

@@ -1,20 +1,23 @@
 """The McGurk effect with real lips: put networks through the listeners' experiment."""
 
+import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 
-from msnn.data.dataset import Dataset
-from msnn.evaluation import respond
-from msnn.experiments.listeners import CHOICES, QUALITIES, listeners
-from msnn.network import MSNN
+from msnn import MSNN, Dataset, mask_density, random_mask, respond
+from msnn.corpora.lips import load_folds
+from msnn.experiments.job import Job, Study, Tables, grid
+from msnn.experiments.lips import FILM, FILM_CONSTANTS, fold_mask
+from msnn.experiments.listeners import CHOICES, QUALITIES, likeness, listeners
+from msnn.experiments.mcgurk import answer_shares
+from msnn.experiments.measures import Claim, Measure, gain, mean
 
 Observers = Sequence[tuple[MSNN, Dataset]]  # each network, with letters that it never trained on
-Levels = dict[str, dict[str, Any]]  # by sense and quality
 
 # From the best signal to the worst: decibels over white noise, and the share of mixed noise.
 CANDIDATES = {
@@ -23,101 +26,120 @@ CANDIDATES = {
 }
 ASYNCHRONY = 200  # ms, about a letter's length. "asynch" is this far early, and this far late.
 DELAYS = (-ASYNCHRONY, -ASYNCHRONY // 2, 0, ASYNCHRONY // 2, ASYNCHRONY)
-# Of each filmed clip, with other noise and spikes each time, and in a dub another sound.
-REPEATS = 8
-
-
-def stimuli(
-    test: Dataset,
-    heard: str,
-    seen: str,
-    snr_db: float | None = None,
-    lips_noise: float | None = None,
-    delay: float = 0,
-    seed: int = 0,
-) -> Dataset:
-    """The test set's films of the letter `seen`, dubbed with `heard`. Either may be "": missing."""
-    rows = np.flatnonzero(test.labels == test.classes.index(seen or heard))
-    data = test[np.tile(rows, REPEATS)]
-    if heard and seen and heard != seen:
-        data = data.with_dubbing(heard, seed)
-    if snr_db is not None:
-        data = data.with_noise(snr_db=snr_db)
-    if lips_noise:
-        data = data.with_noise(lips_noise, kind="mixed", sense="lips")
-    return data.with_delay(delay) if heard and seen else data.only("sound" if heard else "lips")
+REPEATS = 8  # of each clip, with other noise and spikes each time, and in a dub another sound
 
 
 def answers(
-    observers: Observers, heard: str, seen: str, seed: int = 0, **noise: Any
+    observers: Observers,
+    heard: str,
+    seen: str,
+    seed: int = 0,
+    snr_db: float | None = None,
+    lips_noise: float | None = None,
+    delay: float = 0,
 ) -> dict[str, Any]:
-    """The shares `B`, `D` and `G` in a forced choice. `noise` goes to `stimuli`.
+    """Show the `observers` films of the letter `seen`, dubbed with `heard`. "" is a missing sense.
 
-    With every letter allowed, `answer_heard`, `answer_seen` and `answer_other` are shares too, and
-    `commonest_other` is the commonest third letter.
+    `seed` draws the dubs, the noise and the spikes. The sound is `snr_db` over white noise and
+    `delay` ms late, and the lips have a share `lips_noise` of mixed noise. Returns the shares `B`,
+    `D` and `G` in a forced choice; and with every letter allowed, the shares `answer_heard`,
+    `answer_seen` and `answer_other`, and the `commonest_other`.
     """
-    letters = np.array(observers[0][1].classes)
-    scores = torch.cat(
-        [
-            respond(net, stimuli(test, heard, seen, seed=seed, **noise), seed=seed).scores
-            for net, test in observers
-        ]
-    ).numpy()
+    letters, batches = np.array(observers[0][1].classes), []
+    for net, test in observers:
+        rows = np.flatnonzero(test.labels == test.classes.index(seen or heard))
+        data = test[np.tile(rows, REPEATS)]
+        if heard and seen and heard != seen:
+            data = data.with_dubbing(heard, seed)
+        if snr_db is not None:
+            data = data.with_noise(snr_db=snr_db)
+        if lips_noise:
+            data = data.with_noise(lips_noise, kind="mixed", sense="lips")
+        data = data.with_delay(delay) if heard and seen else data.only("sound" if heard else "lips")
+        batches.append(respond(net, data, seed=seed).scores.numpy())
+    scores = np.concatenate(batches)
     forced, free = scores[:, np.isin(letters, CHOICES)].argmax(1), letters[scores.argmax(1)]
     others = pd.Series(free[~np.isin(free, (heard, seen))])
-    return dict(zip(CHOICES, np.bincount(forced, minlength=3) / len(forced), strict=True)) | {
-        "answer_heard": (free == heard).mean(),
-        "answer_seen": (free == seen).mean(),
-        "answer_other": len(others) / len(free),
-        "commonest_other": others.mode()[0] if len(others) else "",
-    }
+    shares = {choice: (forced == number).mean() for number, choice in enumerate(CHOICES)}
+    commonest = others.mode()[0] if len(others) else ""
+    return shares | answer_shares(free, heard, seen) | {"commonest_other": commonest}
 
 
-def match_noise(observers: Observers, seed: int = 0) -> Levels:
-    """For each sense, the three noise levels at which it alone answers most like the listeners.
+def match_noise(observers: Observers, sense: str, seed: int = 0) -> dict[str, Any]:
+    """Return by quality the noise at which the `observers`, with one `sense`, are most like people.
 
-    Only their single-sense rows are read, and no dub is run. The quality "clean" has no noise.
+    Only the listeners' single-sense rows are read, and no dub is run. `seed` is as in `answers`.
     """
-    people, levels = listeners(), {}
-    for sense, letter, quality, absent, noise in (
-        ("sound", "heard", "audio", "seen", "snr_db"),
-        ("lips", "seen", "video", "heard", "lips_noise"),
-    ):
-        theirs = people[people[absent] == ""].set_index([quality, letter])[CHOICES]
-        misfit = dict.fromkeys(product(QUALITIES, CANDIDATES[sense]), 0.0)
-        for level, spoken in product(CANDIDATES[sense], "BG"):
-            stimulus: dict[str, Any] = {letter: spoken, absent: "", noise: level}
-            ours = answers(observers, seed=seed, **stimulus)
-            for name in QUALITIES:
-                misfit[name, level] += sum(
-                    (ours[c] - theirs[c][name, spoken]) ** 2 for c in CHOICES
-                )
-        orders = [list(zip(QUALITIES, c, strict=True)) for c in combinations(CANDIDATES[sense], 3)]
-        best = orders[int(np.argmin([sum(misfit[pair] for pair in order) for order in orders]))]
-        levels[sense] = {"clean": None, **dict(best)}
-    return levels
+    alone = [("B", ""), ("G", "")] if sense == "sound" else [("", "B"), ("", "G")]
+    quality, noise = ("audio", "snr_db") if sense == "sound" else ("video", "lips_noise")
+    people = listeners().set_index([quality, "heard", "seen"])[CHOICES].sort_index()
+    theirs = np.vstack([people.loc[name, *pair] for name in QUALITIES for pair in alone])
+    ours = {}
+    for level in CANDIDATES[sense]:
+        given: dict[str, Any] = {noise: level, "seed": seed}
+        rows = [answers(observers, *pair, **given) for pair in alone]
+        ours[level] = pd.DataFrame(rows)[CHOICES].to_numpy()
+    best = min(
+        combinations(CANDIDATES[sense], len(QUALITIES)),
+        key=lambda levels: np.square(np.vstack([ours[level] for level in levels]) - theirs).sum(),
+    )
+    return {"clean": None, **dict(zip(QUALITIES, best, strict=True))}
 
 
 def dub_answers(observers: Observers, seed: int = 0, sweep: bool = False) -> pd.DataFrame:
-    """`answers` in each of the listeners' conditions, and to three clean dubs.
+    """Return `answers` of `observers` and `seed`, to the listeners' clips and three clean dubs.
 
     With `sweep`, heard B with seen G also gets every pair of qualities, at each of `DELAYS`.
     """
-    levels = match_noise(observers, seed)
+    hiss, blur = (match_noise(observers, sense, seed) for sense in ("sound", "lips"))
     conditions: list[Any] = [(*pair, "clean", "clean", 0) for pair in ("BG", "GB", "BV")]
     for row in listeners().itertuples():
         delays = (-ASYNCHRONY, ASYNCHRONY) if row.timing == "asynch" else (0,)
         conditions += [(row.heard, row.seen, row.audio, row.video, delay) for delay in delays]
     if sweep:
-        conditions += product("B", "G", levels["sound"], levels["lips"], DELAYS)
+        conditions += product("B", "G", hiss, blur, DELAYS)
     rows = []
     for heard, seen, audio, video, delay in dict.fromkeys(conditions):
         timing = {0: "synch", ASYNCHRONY: "asynch"}.get(abs(delay), "") if heard and seen else ""
-        noise = {
-            "snr_db": levels["sound"].get(audio),
-            "lips_noise": levels["lips"].get(video),
-            "delay": delay,
-        }
+        noise = {"snr_db": hiss.get(audio), "lips_noise": blur.get(video), "delay": delay}
         condition = {"heard": heard, "seen": seen, "audio": audio, "video": video, "timing": timing}
         rows.append(condition | noise | answers(observers, heard, seen, seed, **noise))
     return pd.DataFrame(rows)
+
+
+def _dubs(job: Job, rule: str) -> Tables:
+    """Dubbed letters, for networks that only ever met matching ones: with three kinds of mask."""
+    recipe = replace(job.recipe, rule=rule)
+    observers: dict[str, list] = {"learned": [], "random": [], "none": []}
+    for train, test in load_folds("letters"):
+        learned = fold_mask(job, train)
+        masks = learned, random_mask(len(learned), mask_density(learned), job.seed), None
+        for group, mask in zip(observers.values(), masks, strict=True):
+            group.append((recipe.train(train, mask, job.seed).net, test))
+    dubs = [dub_answers(g, job.seed, n == "learned").assign(mask=n) for n, g in observers.items()]
+    return {"dubs": pd.concat(dubs)}
+
+
+def _nearer_than(rival: str) -> Measure:
+    return lambda dubs: gain(rival, "network", "who", "error")(likeness(dubs))
+
+
+def _change(column: str) -> Measure:
+    return lambda dubs: mean(column)(likeness(dubs).query("who == 'network'"))
+
+
+_OWN = FILM_CONSTANTS | {__name__: "CANDIDATES ASYNCHRONY DELAYS REPEATS CHOICES QUALITIES"}
+_DROPPING = replace(FILM, drop_sense=0.4)
+STUDIES = {"dubs": Study(_dubs, _DROPPING, grid(rule=["bp", "reward"]), _OWN, filmed=True)}
+_LEARNED = "mask == 'learned' and rule == "
+TARGETS = tuple(
+    Claim(f"Hear B, see G, by {rule}: {text}", "", "dubs", _LEARNED + repr(rule), *test)
+    for rule in ("reward", "bp")
+    for text, *test in (
+        ("nearer to people than their own FLMP, by", _nearer_than("FLMP of listeners")),
+        ("nearer to people than its own FLMP, by", _nearer_than("FLMP of network")),
+        ("noise on the sound makes B rarer, as in people", _change("sound_noise"), -math.inf, 0),
+        ("noise on the lips makes B commoner, as in people", _change("lips_noise")),
+        ("so does a delay", _change("asynchrony")),
+    )
+)

@@ -9,6 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from msnn.experiments.scoring import check_one_condition
+
 CHOICES = ["B", "D", "G"]
 QUALITIES = ("hi", "mid", "lo")
 CONDITION = ["heard", "seen", "audio", "video", "timing"]
@@ -16,7 +18,7 @@ FLOOR = 1 / 800  # half an answer: a choice that one sense never makes is unlike
 
 
 def listeners() -> pd.DataFrame:
-    """The shares that answered `B`, `D` and `G`, by what was `heard` and `seen` (or "" if nothing).
+    """Return the shares that answered `B`, `D` and `G`, by what was `heard` and `seen` (or "").
 
     `audio` and `video` are each signal's quality, and `timing` is "synch" or "asynch".
     """
@@ -26,58 +28,55 @@ def listeners() -> pd.DataFrame:
 
 
 def flmp(table: pd.DataFrame) -> pd.DataFrame:
-    """Predict a table's two-sense rows as the normalised product of its single-sense rows.
+    """Return the two-sense rows of a `table`, as the normalised product of its single-sense rows.
 
     This is the fuzzy logical model of perception, with nothing fitted. It ignores timing.
     """
-    shares = table.groupby(CONDITION)[CHOICES].mean().clip(lower=FLOOR)
-    both = table.query("heard != '' and seen != ''")[CONDITION].drop_duplicates()
-    product = np.array(
-        [
-            shares.loc[heard, "", audio, "", ""] * shares.loc["", seen, "", video, ""]
-            for heard, seen, audio, video, _ in both.to_numpy()
-        ]
-    )
-    both[CHOICES] = product / product.sum(1, keepdims=True)
+    if table.duplicated(CONDITION).any():
+        raise ValueError("The table repeats a condition. Select one run, or average them first.")
+    shares = table.set_index(CONDITION)[CHOICES].clip(lower=FLOOR)
+    both = table.loc[(table["heard"] != "") & (table["seen"] != ""), CONDITION]
+    heard = shares.reindex([(h, "", a, "", "") for h, _, a, _, _ in both.to_numpy()]).to_numpy()
+    seen = shares.reindex([("", s, "", v, "") for _, s, _, v, _ in both.to_numpy()]).to_numpy()
+    both[CHOICES] = heard * seen / (heard * seen).sum(1, keepdims=True)
     return both
 
 
 def beside_listeners(dubs: pd.DataFrame) -> pd.DataFrame:
-    """One network's answers to heard B with seen G, in each condition that the listeners had.
+    """Return the answers to heard B with seen G, in each condition that the listeners had.
 
     A row for each condition and `who`: "listeners", "network", and the FLMP of each of the two.
+    The networks' are means over the seeds in `dubs`, for each `rule` and `mask` in it.
     """
-    people = listeners()
-    ours = dubs.groupby(CONDITION)[CHOICES].mean().reset_index().merge(people[CONDITION])
-    tables = {
-        "listeners": people,
-        "network": ours,
-        "FLMP of listeners": flmp(people),
-        "FLMP of network": flmp(ours),
-    }
-    table = pd.concat(rows.assign(who=who) for who, rows in tables.items())
-    return table.query("heard == 'B' and seen == 'G'").reset_index(drop=True)
+    people, kinds = listeners(), [name for name in ("rule", "mask") if name in dubs]
+    over = [name for name in (*kinds, *CONDITION, "delay") if name in dubs]
+    dubs = dubs.merge(people[CONDITION])
+    if "seed" in dubs:
+        check_one_condition(dubs, over)
+    tables = [people.assign(who="listeners"), flmp(people).assign(who="FLMP of listeners")]
+    for key, runs in dubs.groupby(kinds, sort=False) if kinds else [((), dubs)]:
+        ours = runs.groupby(CONDITION, as_index=False)[CHOICES].mean()
+        ours = pd.concat([ours.assign(who="network"), flmp(ours).assign(who="FLMP of network")])
+        tables.append(ours.assign(**dict(zip(kinds, key, strict=True))))
+    return pd.concat(tables).query("heard == 'B' and seen == 'G'").reset_index(drop=True)
 
 
 def likeness(dubs: pd.DataFrame) -> pd.DataFrame:
-    """For each `seed`, `rule`, `mask` and `who`: how like the listeners' its McGurk answers are.
+    """Return how like the listeners' the `dubs` are, for each `seed`, `rule`, `mask` and `who`.
 
     `error` is the root mean square difference of the shares, over the five conditions in synchrony.
     `sound_noise`, `lips_noise` and `asynchrony` are the changes in the share that answers B, from
     the best condition to the worst of that kind.
     """
+    worst = [("synch", "lo", "hi"), ("synch", "hi", "lo"), ("asynch", "hi", "hi")]
     rows = []
-    for (seed, rule, mask), runs in dubs.groupby(["seed", "rule", "mask"], sort=False):
+    for key, runs in dubs.groupby(["seed", "rule", "mask"], sort=False):
         table = beside_listeners(runs).set_index(["who", "timing", "audio", "video"])[CHOICES]
-        whose, table = table.index.unique("who"), table.sort_index()
-        for who in whose:
-            squares = (table.loc[who] - table.loc["listeners"]) ** 2
-            change = table.loc[who, "B"] - table.loc[(who, "synch", "hi", "hi"), "B"]
-            rows.append(
-                {"seed": seed, "rule": rule, "mask": mask, "who": who}
-                | {"error": np.sqrt(squares.loc["synch"].mean(axis=None))}
-                | {"sound_noise": change["synch", "lo", "hi"]}
-                | {"lips_noise": change["synch", "hi", "lo"]}
-                | {"asynchrony": change["asynch", "hi", "hi"]}
-            )
-    return pd.DataFrame(rows)
+        shares = dict(zip(table.index, table.to_numpy(), strict=True))
+        in_step = [(a, v) for who, t, a, v in shares if (who, t) == ("listeners", "synch")]
+        for who in ("listeners", "network", "FLMP of listeners", "FLMP of network"):
+            gaps = [shares[who, "synch", *c] - shares["listeners", "synch", *c] for c in in_step]
+            changes = [shares[who, *c][0] - shares[who, "synch", "hi", "hi"][0] for c in worst]
+            rows.append((*key, who, np.sqrt(np.square(gaps).mean()), *changes))
+    columns = ["seed", "rule", "mask", "who", "error", "sound_noise", "lips_noise", "asynchrony"]
+    return pd.DataFrame(rows, columns=columns)

@@ -1,23 +1,30 @@
-"""The McGurk effect: hear one digit, see another."""
+"""The McGurk effect: hear one digit, see another. The paper's figure 5, for each rule."""
 
+import math
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
 import pandas as pd
 
+from msnn import MSNN, Dataset, respond
 from msnn.checks import check_choice
-from msnn.data.dataset import Dataset
-from msnn.evaluation import Responses, respond
-from msnn.network import MSNN
+from msnn.evaluation import Responses
+from msnn.experiments.job import PAPER, Job, Study, Tables, grid
+from msnn.experiments.measures import M_SNN, RECURRENCE, Claim, gain, mean
+from msnn.experiments.recipe import score_lineup, train_lineup
+
+MAPPED = 50  # examples of each pair, in a study's map
 
 
 def mcgurk_map(
     net: MSNN, test: Dataset, heard: int = 2, seen: int = 3, examples: int = 100, seed: int = 0
 ) -> pd.DataFrame:
-    """The paper's picture: the integration layer's rates, laid out in a plane by t-SNE.
+    """Return the paper's picture: the rates of `net`'s integration layer, laid out by t-SNE.
 
-    A row for each example of the two matching pairs and of the mismatch, with its `condition`,
+    The digits `heard` and `seen` each come as a matching pair, and then as the mismatch: that many
+    `examples` of `test` each time, with spikes drawn by `seed`. An example's row has `condition`,
     `heard`, `seen`, `answer`, `x` and `y`. t-SNE does not keep distances: see `mcgurk_pairs`.
     """
     from sklearn.manifold import TSNE  # slow to import, and needed nowhere else
@@ -41,10 +48,10 @@ def mcgurk_pairs(
     examples: int = 100,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """Answers and geometry for mismatched (heard, seen) pairs; by default for all 90.
+    """Return a row for each of the mismatched (heard, seen) `pairs`; by default for all 90.
 
-    A row for each pair. `answer_heard`, `answer_seen` and `answer_other` are shares of its
-    examples. The rest describe the integration layer's rates, in all their dimensions:
+    `net` answers that many `examples` of `test`, drawn by `seed`. `answer_heard`, `answer_seen`
+    and `answer_other` are shares of them. The rest describe the integration layer's rates:
 
     - `position`: of the mismatch's centre, along the line from the heard digit's (0) to the seen
       digit's (1).
@@ -61,35 +68,36 @@ def mcgurk_pairs(
     rows = []
     for heard, seen in pairs:
         scores, rates = (x.numpy() for x in _respond(net, test, heard, seen, examples, seed))
-        answers, ends = scores.argmax(1), (pure[heard], pure[seen])
+        ends = pure[heard], pure[seen]
         line, offset = (x.mean(0) - ends[0].mean(0) for x in (ends[1], rates))
         position = offset @ line / (line @ line)
-        rows.append(
-            {
-                "seed": seed,
-                "heard": heard,
-                "seen": seen,
-                "answer_heard": (answers == heard).mean(),
-                "answer_seen": (answers == seen).mean(),
-                "answer_other": (~np.isin(answers, (heard, seen))).mean(),
-                "position": position,
-                "off_line": np.linalg.norm(offset - position * line) / np.linalg.norm(line),
-                "own_cluster": own_cluster(rates, *ends),
-                "own_cluster_of_average": own_cluster(halfway(*ends), *ends),
-            }
-        )
+        geometry = {
+            "position": position,
+            "off_line": np.linalg.norm(offset - position * line) / np.linalg.norm(line),
+            "own_cluster": own_cluster(rates, *ends),
+            "own_cluster_of_average": own_cluster(halfway(*ends), *ends),
+        }
+        shares = answer_shares(scores.argmax(1), heard, seen)
+        rows.append({"seed": seed, "heard": heard, "seen": seen} | shares | geometry)
     return pd.DataFrame(rows)
 
 
+def answer_shares(answers: np.ndarray, heard: object, seen: object) -> dict[str, float]:
+    """Return the shares of `answers` that name what was `heard`, what was `seen`, and neither."""
+    kinds = {"heard": answers == heard, "seen": answers == seen}
+    kinds["other"] = ~kinds["heard"] & ~kinds["seen"]
+    return {f"answer_{kind}": chosen.mean() for kind, chosen in kinds.items()}
+
+
 def own_cluster(points: np.ndarray, *others: np.ndarray) -> float:
-    """The share of `points` that are nearer their own centre than that of any other group."""
+    """Return the share of `points` nearer their own centre than that of any of the `others`."""
     centres = np.stack([group[::2].mean(0) for group in (*others, points)])
     distances = np.linalg.norm(points[1::2, None] - centres, axis=2)
     return float((distances.argmin(1) == len(others)).mean())
 
 
 def halfway(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Averages of a point from each group, spread out again to the groups' own variance.
+    """Return averages of a point from `first` and one from `second`, at the groups' variance.
 
     Left as they are, averages would have half of it, and so be tighter than any real cluster.
     """
@@ -107,3 +115,43 @@ def _respond(
     if len(shown) < 2:
         raise ValueError(f"There must be at least two examples of the digit {seen}. Give more.")
     return respond(net, shown.with_dubbing(heard, seed), seed=seed)
+
+
+def _two_senses(job: Job, filters: str, rule: str) -> Tables:
+    """Each rule on clean data, and its answers to mismatched digits."""
+    train, test = job.data()
+    recipe = replace(job.recipe, rule=rule, learn_filters=filters == "learned")
+    lineup = train_lineup(train, job.mask, job.seed, recipe, alone=False)
+    nets = {"trained": lineup["M-SNN"].net}
+    if (filters, rule) == ("fixed", "reward"):  # an untrained network has neither: one is enough
+        # At a learning rate of 0 it is still centred, like the trained one.
+        nets["untrained"] = recipe.train(train, job.mask, job.seed, learning_rate=0.0, epochs=1).net
+    pairs = [mcgurk_pairs(n, test, seed=job.seed).assign(state=state) for state, n in nets.items()]
+    return {
+        "two_senses": score_lineup(lineup, test, job.seed),
+        "mcgurk": pd.concat(pairs),
+        "mcgurk_map": mcgurk_map(nets["trained"], test, examples=MAPPED, seed=job.seed),
+    }
+
+
+_RULES = grid(filters=["fixed"], rule=["reward", "bp", "drtp"])
+_RULES += grid(filters=["learned"], rule=["reward", "bp"])
+STUDIES = {"two_senses": Study(_two_senses, PAPER, _RULES, {__name__: "MAPPED"}, masked=True)}
+
+_REWARD = "filters == 'fixed' and rule == 'reward'"
+_PAIR = "heard == 2 and seen == 3 and state == 'trained' and filters == 'fixed' and rule == "
+BEATS_BRP = Claim("Two senses: the M-SNN beats BRP by", "higher", "two_senses", _REWARD, RECURRENCE)
+CLAIMS = (
+    Claim("Hear 2, see 3: under reward, most examples form a cluster of their own", "a picture",
+          "mcgurk", _PAIR + "'reward'", mean("own_cluster"), 50),
+    Claim("Under bp, most do not", "a picture",
+          "mcgurk", _PAIR + "'bp'", mean("own_cluster"), -math.inf, 50),
+    Claim("That cluster is more distinct under reward than under bp, by", "a picture",
+          "mcgurk", _PAIR + "['reward', 'bp']", gain("reward", "bp", "rule", "own_cluster")),
+    Claim("It is more distinct than in an untrained network, by", "not tested",
+          "mcgurk", "heard == 2 and seen == 3 and " + _REWARD,
+          gain("trained", "untrained", "state", "own_cluster")),
+    Claim("It is more distinct than an average of the two digits, by", "a new concept",
+          "mcgurk", _PAIR + "'reward'", mean("own_cluster - own_cluster_of_average")),
+)  # fmt: skip
+TARGETS = (Claim("Two senses, reward rule", "98.5", "two_senses", _REWARD + M_SNN, mean(), 99.7),)

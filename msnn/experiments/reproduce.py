@@ -5,11 +5,16 @@ import os
 import platform
 import shutil
 import subprocess
+import time
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from functools import cache
+from importlib import import_module
 from importlib.metadata import version
+from itertools import product
+from numbers import Real
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 import torch
@@ -17,17 +22,24 @@ from joblib import Parallel, delayed
 from llvmlite.binding import get_host_cpu_name
 from tqdm.auto import tqdm
 
-from msnn import audio, layers, learning, optimiser, results, video
+from msnn import Neuron, load_digits, load_lips, results
 from msnn.checks import check_choice, check_counts
-from msnn.corpora import lips as disturbances
-from msnn.corpora.lips import load_lips
-from msnn.data import augment
-from msnn.experiments import dubbing
-from msnn.experiments.job import Job, unpack_mask
-from msnn.experiments.plan import STUDIES, Study
+from msnn.experiments.claims import STUDIES
+from msnn.experiments.job import Job, Study, unpack_mask
 from msnn.kernels import has_bf16
 from msnn.network import Settings
-from msnn.neurons import Neuron
+
+# By module, the constants that every study depends on.
+SHARED = {
+    "msnn.audio": "RATE COEFFICIENTS BANDS WINDOW BLOCK SILENCE_DB FLOOR",
+    "msnn.speech": "FRAMES TIMING COLOUR",
+    "msnn.data.augment": "DISTORTION",
+    "msnn.layers": "MEMORY FILTER_BOUND",
+    "msnn.learning": "TARGET_RATE TARGET_SHARE",
+    "msnn.optimiser": "WARM_UP",
+    "msnn.evaluation": "BATCH",
+    "msnn.motifs.nulls": "TRADES_PER_NODE",
+}
 
 
 def reproduce(
@@ -39,40 +51,72 @@ def reproduce(
     jobs: int = 1,
     studies: Mapping[str, Study] = STUDIES,
 ) -> None:
-    """Run the named studies, or all of them, into `folder`, for `msnn.load_results`."""
+    """Run the `studies` with these `names`, or all of them, into `folder`, for `load_results`.
+
+    Each case gets that many `seeds`, `jobs` runs at a time. `source` is as in `load_digits`.
+    """
     offered = [name for name, study in studies.items() if source == "full" or not study.filmed]
-    names, folder = list(names) or offered, Path(folder)
+    names, folder = list(names) or offered, Path(folder).expanduser()
     for name in names:
         check_choice("experiment", name, studies)
         if name not in offered:
             raise ValueError(f"{name} needs film, which the sample lacks. Use the full data.")
     check_counts(seeds=seeds)
-    # Fetched once, before workers ask for it.
     for filmed in {studies[name].filmed for name in names}:
-        load_lips() if filmed else Job(source, studies[names[0]].recipe, 0, 0).data()
+        load_lips() if filmed else load_digits(source)  # once, before workers ask for it
     if any(studies[name].masked for name in names):
         names.insert(0, "masks")
-    for name in dict.fromkeys(names):  # refuse a wrong folder now, not hours from now
-        _claim(folder / name, _settings(name, source, studies))
+    for name in names:  # refuse a wrong folder now, not hours from now
+        _guard(folder / name, settings_of(name, source, studies))
+    options = {"return_as": "generator_unordered", "batch_size": 1}
+    parallel = Parallel(jobs, initializer=_end_with, initargs=(os.getpid(),), **options)
     for name in dict.fromkeys(names):
-        study = studies[name]
-        masks = _masks(folder) if study.masked else {}
-        runs = {
-            _path(folder / name, case, seed): (
-                Job(source, study.recipe, seed, study.samples, masks.get(seed)),
-                case,
-            )
-            for case in study.cases
-            for seed in range(seeds)
-        }
-        tasks = [
-            delayed(_run)(study, *run, path) for path, run in runs.items() if not path.exists()
-        ]
-        finished = Parallel(jobs, return_as="generator_unordered", batch_size=1)(tasks)
-        for path, run in tqdm(
-            finished, name, len(runs), initial=len(runs) - len(tasks), unit="run"
-        ):
+        study, tasks, total = studies[name], [], len(studies[name].cases) * seeds
+        for case, seed in product(study.cases, range(seeds)):
+            if not results.read_if_whole(path := _path(folder / name, case, seed)):
+                mask = _union_mask(folder, seed) if study.masked else None
+                job = Job(source, study.recipe, seed, study.samples, mask)
+                tasks.append(delayed(_run)(study, job, case, path))
+        for path, run in tqdm(parallel(tasks), name, total, initial=total - len(tasks), unit="run"):
             results.write(path, run)
+
+
+def settings_of(name: str, source: str, studies: Mapping[str, Study]) -> dict[str, Any]:
+    """Return the settings of the one of `studies` with this `name`, on the data `source`."""
+    study = studies[name]
+    settings = {"source": source, "samples": study.samples, **asdict(study.recipe)}
+    if study.masked:
+        settings["masks"] = asdict(studies["masks"].recipe)
+    for module, names in (*SHARED.items(), *study.constants.items()):
+        values = {name: getattr(import_module(module), name) for name in names.split()}
+        settings |= {name: x if isinstance(x, Real) else repr(x) for name, x in values.items()}
+    return settings | Neuron()._asdict()
+
+
+def _guard(folder: Path, settings: dict[str, Any]) -> None:
+    """Record the `settings` in a study's `folder`, unless it holds runs made with others."""
+    if not any(folder.glob(results.RUNS)):
+        results.write(folder / results.SETTINGS, settings)
+    stored = results.read(folder / results.SETTINGS)
+    stored = _from_version_1(stored, folder.name) if stored["format"] == 1 else stored
+    if changed := [key for key, x in settings.items() if stored.get(key) not in (x, repr(x))]:
+        raise ValueError(
+            f"{folder} holds runs made with other settings ({', '.join(sorted(changed))}). "
+            "Choose another folder with --out, or delete that one."
+        )
+
+
+def _from_version_1(old: dict[str, Any], study: str) -> dict[str, Any]:
+    """Version 1 named constants by module, and left out some, which had the published values."""
+    old.pop("msnn.video.COEFFICIENTS", None)  # follows from the others, and would hide the sound's
+    new = {key.split(".")[-1].lstrip("_"): value for key, value in old.items()}
+    if "FILM_WEAR" in new:
+        sound, lips = new["FILM_WEAR"][1:-1].split(", sense='sound'), ")
+        new["TRAINING_EFFECTS"] = f"{{'sound': {sound}), 'lips': {lips}}}"
+        new["TRAINING_AUGMENTATION"] = new["FILM_AUGMENTATION"]
+    for recipe in (new, new.get("masks", {})):
+        recipe["augment"] = recipe.get("augment") or None  # 0 left the data as it was
+    return results.read(results.PUBLISHED / study / results.SETTINGS) | new
 
 
 def _path(folder: Path, case: dict[str, Any], seed: int) -> Path:
@@ -80,67 +124,40 @@ def _path(folder: Path, case: dict[str, Any], seed: int) -> Path:
     return folder / f"{','.join(words).replace(' ', '_')}.json"
 
 
-def _masks(folder: Path) -> dict[int, torch.Tensor]:
-    table = results.load_results("masks", folder).query("mask == 'union'")
-    return dict(zip(table["seed"], map(unpack_mask, table["edges"]), strict=True))
+def _union_mask(folder: Path, seed: int) -> torch.Tensor:
+    masks = results.read(_path(folder / "masks", {}, seed))["tables"]["masks"]
+    return unpack_mask(masks["edges"][masks["mask"].index("union")])
 
 
-def _settings(name: str, source: str, studies: Mapping[str, Study]) -> dict[str, Any]:
-    """All that a study's numbers depend on, short of the code itself."""
-    study = studies[name]
-    constants = {
-        key: value
-        for module in (audio, augment, layers, learning, optimiser)
-        for key, value in vars(module).items()
-        if key.isupper() and isinstance(value, int | float)
-    }
-    settings = {"source": source, "samples": study.samples, **asdict(study.recipe)}
-    for module in (video, disturbances, dubbing) if study.filmed else ():
-        own = {key: value for key, value in vars(module).items() if key.isupper()}
-        settings |= {f"{module.__name__}.{key}": repr(value) for key, value in own.items()}
-    if study.masked:
-        settings["masks"] = asdict(studies["masks"].recipe)
-    return json.loads(json.dumps(settings | Neuron()._asdict() | constants))
+def _end_with(parent: int) -> None:
+    """Make this worker stop when its parent is gone, since nobody would store its runs."""
 
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
 
-def _claim(folder: Path, settings: dict[str, Any]) -> None:
-    if not any(folder.glob(results.RUNS)):
-        results.write(folder / results.SETTINGS, settings)
-    stored = results.read(folder / results.SETTINGS)
-    if changed := sorted(key for key in stored | settings if stored.get(key) != settings.get(key)):
-        raise ValueError(
-            f"{folder} holds runs made with other settings ({', '.join(changed)}). "
-            "Choose another folder with --out, or delete that one."
-        )
+    Thread(target=watch, daemon=True).start()
 
 
 def _run(study: Study, job: Job, case: dict[str, Any], path: Path) -> tuple[Path, dict[str, Any]]:
     """One run, on any worker. Every row gets the case, the seed and the sizes."""
     recipe, tables, made_with = job.recipe, {}, _provenance()
-    shared = {
-        "seed": job.seed,
-        "rule": recipe.rule,
-        "channels": recipe.channels,
-        "neurons": recipe.neurons,
-        "steps": recipe.steps or Settings.steps,
-        "trained_on": recipe.epochs * recipe.epoch_size,
-        **case,
-    }
+    sizes = {name: getattr(recipe, name) for name in ("rule", "channels", "neurons")}
+    sizes["steps"] = recipe.steps or Settings.steps
+    shared = {"seed": job.seed, **sizes, "trained_on": recipe.epochs * recipe.epoch_size, **case}
     for name, table in study.run(job, **case).items():
         table = table.assign(**{key: value for key, value in shared.items() if key not in table})
-        tables[name] = {
-            key: json.loads(column.to_json(orient="values")) for key, column in table.items()
-        }
+        tables[name] = {key: json.loads(table[key].to_json(orient="values")) for key in table}
     return path, {"made_with": made_with, "tables": tables}
 
 
 @cache  # the code that a worker runs is the code that it first imported
 def _provenance() -> dict[str, Any]:
-    package = Path(audio.__file__).parent
-    commit = None
-    if (package.parent / ".git").exists() and shutil.which("git"):
+    root, commit = Path(__file__).parents[2], None
+    if (root / ".git").exists() and shutil.which("git"):
         command = ["git", "describe", "--always", "--dirty", "--exclude=*"]
-        commit = subprocess.run(command, cwd=package, capture_output=True, text=True).stdout.strip()
+        commit = subprocess.run(command, cwd=root, capture_output=True, text=True).stdout.strip()
     return {
         "commit": commit,
         "python": platform.python_version(),

@@ -34,7 +34,8 @@ def described():
     pattern = r"\.\. auto(function|class|module):: ([\w.]+)(\(\))?\n((?:   .*\n)*)"
     for kind, name, is_unsigned, options in re.findall(pattern, page):
         thing, members = pkgutil.resolve_name(name), re.sub(r":[\w-]+:", "", options)
-        members = re.findall(r"\w+", members) or getattr(thing, "__all__", [])
+        public = [x for x in vars(thing) if x[0] != "_"] if kind == "module" else []
+        members = re.findall(r"\w+", members) or public
         found |= {} if kind == "module" or is_unsigned else {name: thing}
         found |= {f"{name}.{member}": getattr(thing, member) for member in members}
     return {name: thing for name, thing in found.items() if callable(thing)}
@@ -70,4 +71,6 @@ def test_modules_import_only_from_their_own_row_and_those_above():
             if isinstance(node, ast.ImportFrom) and node.module.startswith("msnn"):
                 for name in node.names:
                     other = f"{node.module}.{name.name}".split(".")[1]
+                    if other in msnn.__all__:
+                        other = getattr(msnn, other).__module__.split(".")[1]
                     assert level[other] <= level[own], f"{path.name} imports {other}"

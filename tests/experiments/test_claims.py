@@ -6,17 +6,10 @@ import pytest
 import msnn
 from msnn import results
 from msnn.experiments import scorecard
-from msnn.experiments.claims import (
-    CLAIMS,
-    HALF_THE_ERRORS,
-    RECURRENCE,
-    TARGETS,
-    Claim,
-    mean,
-    verdict,
-)
-from msnn.experiments.plan import STUDIES
-from msnn.experiments.reproduce import _path, _settings
+from msnn.experiments.claims import CLAIMS, STUDIES, TARGETS, verdict
+from msnn.experiments.lips import HALF_THE_ERRORS
+from msnn.experiments.measures import RECURRENCE, Claim, mean
+from msnn.experiments.reproduce import _path, settings_of
 
 
 @pytest.mark.parametrize(
@@ -58,7 +51,8 @@ def test_published_runs_were_made_with_todays_settings():
     stored = list(results.PUBLISHED.glob(f"*/{results.SETTINGS}"))
     assert stored
     for path in stored:
-        assert results.read(path) == _settings(path.parent.name, "full", STUDIES), path
+        today = settings_of(path.parent.name, "full", STUDIES)
+        assert results.read(path) == {"format": results.FORMAT_VERSION, **today}, path
 
 
 @pytest.mark.parametrize("name", STUDIES)

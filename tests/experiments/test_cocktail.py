@@ -1,3 +1,6 @@
+import numpy as np
+import pytest
+
 import msnn
 from msnn.experiments import Recipe, cocktail_a, cocktail_b, learning_curves, train_lineup
 
@@ -33,3 +36,14 @@ def test_learning_curves_are_those_of_the_two_sense_networks(sample):
     assert len(curves) == 4
     assert curves.loc[("M-SNN", 2), "accuracy"] == msnn.evaluate(lineup["M-SNN"].net, held)
     assert curves["parameters"].max() - curves["parameters"].min() == 50 * 49 / 2
+
+
+def test_the_party_takes_any_senses():
+    random = np.random.default_rng(0)
+    labels = random.integers(2, size=200)
+    senses = {name: (labels[:, None] + random.random((200, 6))) / 2 for name in ("eeg", "touch")}
+    parts = msnn.Dataset.from_arrays(senses, np.array(["no", "yes"])[labels]).split(0.25)
+    recipe = Recipe("bp", neurons=20, epochs=1, epoch_size=1000)
+    found = accuracies(cocktail_a(*parts, levels=[0.1], seeds=[0], recipe=recipe))[0.1]
+    assert list(found.index) == ["M-SNN", "F-SNN", "eeg alone", "touch alone", "late fusion"]
+    assert found.tolist() == pytest.approx([1] * 5, abs=0.1)

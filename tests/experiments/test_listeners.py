@@ -2,7 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from msnn.experiments.listeners import CHOICES, CONDITION, flmp, likeness, listeners
+from msnn.experiments.listeners import (
+    CHOICES,
+    CONDITION,
+    beside_listeners,
+    flmp,
+    likeness,
+    listeners,
+)
 
 
 def test_the_percentages_are_the_listeners_own(reference):
@@ -31,3 +38,14 @@ def test_likeness_of_a_network_that_is_off_by_a_known_amount():
     assert table.error["FLMP of network"] == table.error["FLMP of listeners"] > 0
     changes = table.loc["listeners", ["sound_noise", "lips_noise", "asynchrony"]]
     assert changes.tolist() == pytest.approx([0.04 - 0.17, 0.585 - 0.17, 0.435 - 0.17])
+
+
+def test_rules_and_masks_are_never_averaged_together():
+    like = listeners().assign(seed=0, rule="bp", mask="none")
+    dubs = pd.concat([like, like.assign(rule="reward", B=1.0, D=0.0, G=0.0)])
+    best = beside_listeners(dubs).query("audio == video == 'hi' and timing == 'synch'")
+    assert best[best.who == "network"].set_index("rule").B.to_dict() == {"bp": 0.17, "reward": 1}
+    assert best[best.who == "listeners"].B.tolist() == [0.17]
+    for judge in (beside_listeners, likeness):
+        with pytest.raises(ValueError, match=r"differ in \['neurons'\]"):
+            judge(pd.concat([like.assign(neurons=50), like.assign(neurons=200)]))

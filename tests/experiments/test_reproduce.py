@@ -1,15 +1,23 @@
+import contextlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 import pytest
 import torch
 
 import msnn
-from msnn import audio, cli
-from msnn.experiments import job, lips, paper
+from msnn import audio, cli, results, video
+from msnn.experiments import cocktail, dubbing, job
+from msnn.experiments.claims import QUESTIONS, STUDIES
 from msnn.experiments.listeners import likeness
-from msnn.experiments.plan import STUDIES
-from msnn.experiments.reproduce import reproduce
+from msnn.experiments.reproduce import _guard, reproduce, settings_of
 
 TINY = {
     name: replace(
@@ -46,7 +54,7 @@ def test_a_small_piece_of_each_study(name, tmp_path, request):
 
 
 def test_a_small_piece_of_the_dubs(real_data, tmp_path, monkeypatch):
-    monkeypatch.setattr(lips, "load_folds", lambda words: [msnn.load_lips(words)])
+    monkeypatch.setattr(dubbing, "load_folds", lambda words: [msnn.load_lips(words)])
     with pytest.raises(ValueError, match="needs film"):
         run(["dubs"], tmp_path)
     run(["dubs"], tmp_path, source="full")
@@ -62,7 +70,7 @@ def test_a_stopped_study_resumes_and_gives_the_same_table(tmp_path):
     def stopping(job, **case):
         if job.seed == 1:
             raise KeyboardInterrupt
-        return paper.one_sense(job, **case)
+        return STUDIES["speech"].run(job, **case)
 
     with pytest.raises(KeyboardInterrupt):
         run(
@@ -90,6 +98,103 @@ def test_runs_made_with_other_settings_are_never_mixed_in(tmp_path, monkeypatch)
     assert files(tmp_path) == kept
 
 
+@pytest.mark.parametrize("damage", [b"", b"{}", b'{"format": 1}', b'{"format": 1, "tab', b"\0" * 9])
+def test_a_damaged_run_is_made_again(damage, tmp_path):
+    def count(job):
+        return {"toy": pd.DataFrame({"value": [job.seed + 1]})}
+
+    toy = {"toy": job.Study(count, job.PAPER, job.grid())}
+    run([], tmp_path, seeds=2, studies=toy)
+    (tmp_path / "toy/seed=1.json").write_bytes(damage)
+    with pytest.raises(ValueError, match=r"seed=1\.json.*damaged"):
+        msnn.load_results("toy", tmp_path)
+    run([], tmp_path, seeds=2, studies=toy)
+    assert msnn.load_results("toy", tmp_path)["value"].tolist() == [1, 2]
+
+    (tmp_path / "toy/settings.json").write_bytes(damage)
+    with pytest.raises(ValueError, match=r"damaged|other settings"):
+        run([], tmp_path, seeds=3, studies=toy)
+
+
+@pytest.mark.parametrize("question", QUESTIONS, ids=lambda module: module.__name__)
+def test_every_constant_of_a_question_is_guarded(question):
+    guarded = {key for name in question.STUDIES for key in settings_of(name, "full", STUDIES)}
+    # The noise levels are cases, which name the runs' files, and the tasks only name things.
+    elsewhere = {"LEVELS", "TASKS", "MOTIFS", "STUDIES", "CLAIMS", "TARGETS", "FILM_CONSTANTS"}
+    constants = {
+        name
+        for name, value in vars(question).items()
+        if name.isupper() and name[0] != "_" and type(value) in (int, float, tuple, list, dict)
+    }
+    assert constants - elsewhere <= guarded
+
+
+@pytest.fixture
+def released(tmp_path):
+    """A folder with the settings of three studies as version 0.1.0 wrote them, and a run each."""
+    stored = json.loads(Path(__file__).with_name("version1_settings.json").read_text())
+    for name, settings in stored.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / results.SETTINGS).write_text(json.dumps(settings))
+        shutil.copy(min((results.PUBLISHED / name).glob(results.RUNS)), tmp_path / name)
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("name", "module", "constant"),
+    [
+        ("cocktail", cocktail, "TALKER_LEVELS"),
+        ("cocktail", audio, "COEFFICIENTS"),
+        ("dubs", audio, "COEFFICIENTS"),
+        ("dubs", video, "REACH"),
+        ("dubs", msnn.corpora.lips, "TRAINING_EFFECTS"),
+        ("dubs", dubbing, "DELAYS"),
+    ],
+)
+def test_a_folder_of_version_1_is_guarded(name, module, constant, released, monkeypatch):
+    _guard(released / name, settings_of(name, "full", STUDIES))
+    monkeypatch.setattr(module, constant, (1, 2))
+    with pytest.raises(ValueError, match=rf"other settings \({constant}\)"):
+        _guard(released / name, settings_of(name, "full", STUDIES))
+
+
+def test_a_folder_of_version_1_resumes(released, real_data):
+    def given(job, kind, level):
+        return {"cocktail": pd.DataFrame({"edges": [int(job.mask.sum())]})}
+
+    study = replace(STUDIES["cocktail"], run=given, cases=STUDIES["cocktail"].cases[:2])
+    kept, before = files(released), msnn.load_results("cocktail", released)
+    run(["cocktail"], released, source="full", studies=STUDIES | {"cocktail": study})
+    after = msnn.load_results("cocktail", released)
+    assert kept.items() < files(released).items()
+    pd.testing.assert_frame_equal(after[before.columns][:-1], before, check_dtype=False)
+    union = msnn.load_results("masks", released).set_index("mask").loc["union", "edges"]
+    assert after["edges"].iloc[-1] == job.unpack_mask(union).sum()
+
+
+def test_workers_end_with_a_killed_parent(tmp_path):
+    program = """
+import sys, time
+from msnn.experiments.job import PAPER, Study, grid
+from msnn.experiments.reproduce import reproduce
+
+def wait(job):
+    print("working", flush=True)
+    time.sleep(600)
+
+reproduce([], sys.argv[1], source="sample", jobs=2, studies={"toy": Study(wait, PAPER, grid())})
+"""
+    command = [sys.executable, "-c", program, tmp_path]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as parent:
+        try:
+            assert b"working" in parent.stdout.readline()
+            parent.kill()
+            parent.communicate(timeout=120)  # returns once no worker holds the pipe open
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(parent.pid, signal.SIGKILL)
+
+
 @pytest.mark.parametrize("where", ["jobs", "scheduler"])
 def test_the_command_on_several_workers(where, tmp_path, monkeypatch):
     from distributed import LocalCluster
@@ -112,8 +217,8 @@ def test_mistakes_get_a_message(tmp_path):
     with pytest.raises(FileNotFoundError, match="holds no results"):
         msnn.load_results("cocktail", tmp_path)
     (tmp_path / "study").mkdir()
-    (tmp_path / "study/seed=0.json").write_text('{"format": 1, "tab')
-    with pytest.raises(ValueError, match=r"seed=0\.json.*damaged"):
+    (tmp_path / "study/seed=0.json").write_text('{"format": 99}')
+    with pytest.raises(ValueError, match=r"seed=0\.json.*newer msnn"):
         msnn.load_results("cocktail", tmp_path)
 
 

@@ -4,6 +4,7 @@ import pytest
 import torch
 from scipy import stats
 
+import msnn
 from msnn.experiments import compare, summarise
 from msnn.experiments.scoring import interval, pool, score
 
@@ -49,7 +50,7 @@ def test_an_accuracy_is_never_said_to_pass_1():
 def test_a_comparison_must_be_paired():
     with pytest.raises(ValueError, match="same seeds"):
         compare(TABLE[:-1], "a", "b")
-    with pytest.raises(ValueError, match="cases"):
+    with pytest.raises(ValueError, match="once each"):
         compare(pd.concat([TABLE, TABLE[3:]]), "a", "b")
     with pytest.raises(ValueError, match="No row has network 'c'"):
         compare(TABLE, "a", "c")
@@ -61,3 +62,75 @@ def test_folds_are_pooled_by_their_sizes():
     )
     pooled = pool(folds, ["network"]).iloc[0]
     assert pooled[["accuracy", "errors", "worst_fold"]].tolist() == [7 / 8, "10000000", 0.5]
+
+
+def test_conditions_are_averaged_only_when_asked():
+    runs = msnn.load_results("cocktail")
+    with pytest.raises(ValueError, match=r"differ in .*'scene'.*'trained'"):
+        summarise(runs, ["network", "level"])
+    added = runs.query("kind == 'added'")
+    with pytest.raises(ValueError, match=r"differ in \['level'\]"):
+        compare(added, "M-SNN", "F-SNN")
+    means = added.groupby("network", sort=False)["accuracy"].mean()
+    assert summarise(added, "network", over="level")["mean"].tolist() == pytest.approx(list(means))
+    gap = compare(added, "M-SNN", "F-SNN", over="level")["mean"][0]
+    assert gap == pytest.approx(means["M-SNN"] - means["F-SNN"])
+    with pytest.raises(ValueError, match="same cases"):
+        summarise(added[1:], "network", over="level")
+
+
+def test_conditions_with_seeds_of_their_own_are_not_mixed():
+    with pytest.raises(ValueError, match=r"differ in \['network'\]"):
+        summarise(TABLE.assign(seed=range(6)), [])
+    assert summarise(msnn.load_results("strangers"), "network")["seeds"].eq(5).all()
+
+
+def test_pairs_must_have_the_same_cases():
+    table = pd.concat([TABLE.assign(level=0), TABLE.assign(level=[1, 1, 1, 2, 2, 2])])
+    with pytest.raises(ValueError, match="same seeds, cases"):
+        compare(table, "a", "b", over="level")
+
+
+@pytest.mark.parametrize("judge", [lambda t: summarise(t, "network"), lambda t: compare(t, *"ab")])
+def test_accuracies_that_cannot_be_trusted_are_refused(judge):
+    with pytest.raises(ValueError, match="per cent"):
+        judge(TABLE.assign(accuracy=100 * TABLE["accuracy"]))
+    scored = TABLE.assign(accuracy=0.75, examples=4, errors="0100")
+    assert len(judge(scored))
+    with pytest.raises(ValueError, match="disagrees with its `errors`"):
+        judge(scored.assign(accuracy=0.8))
+    with pytest.raises(ValueError, match="not text"):
+        judge(scored.assign(errors=100))
+
+
+def test_one_seed_gives_a_mean_and_no_interval():
+    row = compare(TABLE.query("seed == 0"), "a", "b").iloc[0]
+    assert (row["mean"], row["seeds"]) == (pytest.approx(0.03), 1)
+    assert row[["low", "high"]].isna().all()
+
+
+def scored(right, groups):
+    """Five seeds that all answer rightly where `right` is true."""
+    labels = np.resize(["left", "up"], len(right))
+    data = msnn.Dataset.from_arrays({"eeg": np.zeros((len(right), 1))}, labels, groups=groups)
+    row = score(torch.eye(2)[np.where(right, data.labels, 1 - data.labels)], data)
+    return summarise(pd.DataFrame({"seed": seed, **row} for seed in range(5)), []).iloc[0]
+
+
+@pytest.mark.parametrize("size", [10, 60_000])
+def test_intervals_count_the_subjects_of_anyones_data(size):
+    shares = [0.9, 0.8, 0.0, 0.7, 0.6]
+    right = np.concatenate([np.arange(size) < round(share * size) for share in shares])
+    row = scored(right, np.repeat(list("vwxyz"), size))
+    low, high = stats.ttest_1samp(shares, 0).confidence_interval()
+    assert row[["mean", "low", "high"]].tolist() == pytest.approx([0.6, low, min(high, 1)])
+
+
+def test_subjects_of_unequal_size_but_equal_accuracy_add_no_doubt():
+    row = scored(np.resize([True] * 3 + [False], 444), np.repeat([0, 1, 2], [4, 40, 400]))
+    assert row[["low", "high"]].tolist() == pytest.approx([0.75, 0.75])
+
+
+def test_scores_must_fit_the_data(sample):
+    with pytest.raises(ValueError, match="scores of shape"):
+        score(torch.zeros(1, 10), sample[1])

@@ -1,0 +1,51 @@
+"""A claim, and the measures of a table by which claims are judged.
+
+Where the paper gives the size of a gain, the claim is that at least half of it is there.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from msnn.experiments.scoring import Columns, by_seed, compare, interval, summarise
+
+Measure = Callable[[pd.DataFrame], pd.DataFrame]  # gives a row with `mean`, `low` and `high`
+
+
+class Claim(NamedTuple):
+    """True if `measure`, of the table's rows `where`, lies between `above` and `below` (in %)."""
+
+    text: str
+    paper: str
+    table: str
+    where: str
+    measure: Measure
+    above: float = 0
+    below: float = math.inf
+
+
+def mean(value: str = "accuracy", over: Columns = ()) -> Measure:
+    """Return the measure `summarise`, `over` those columns, of a `value`: a column or a formula."""
+    return lambda rows: summarise(rows.assign(**{value: rows.eval(value)}), [], value, over=over)
+
+
+def gain(first: str, second: str, column: str = "network", value: str = "accuracy") -> Measure:
+    """Return the measure `compare`, for this `first`, `second`, `column` and `value`."""
+    return lambda rows: compare(rows, first, second, (), column, value)
+
+
+def blend(weights: dict[str, float], plus: float = 0) -> Measure:
+    """Return the measure that is `plus` a paired sum of accuracies, with `weights` by query."""
+
+    def measure(rows: pd.DataFrame) -> pd.DataFrame:
+        total = sum(w * by_seed(rows.query(where), "accuracy") for where, w in weights.items())
+        return pd.DataFrame([interval(np.array(total) + plus)], columns=["mean", "low", "high"])
+
+    return measure
+
+
+RECURRENCE = gain("M-SNN", "F-SNN")
+M_SNN = " and network == 'M-SNN'"
