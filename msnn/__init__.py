@@ -23,7 +23,7 @@ from msnn.network import MSNN, load
 from msnn.neurons import Neuron
 from msnn.optimiser import Rates
 from msnn.prediction import predict, pretrained
-from msnn.readers.networks import read_network
+from msnn.readers.graphs import read_network
 from msnn.results import load_results
 from msnn.training import fit, learn_mask
 

@@ -1,134 +1,83 @@
-"""The cells of a user's table, as text."""
+"""The cells of a table in a file, as text and as numbers."""
 
+import csv
 import io
 import re
-import zipfile
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable
+from unicodedata import normalize
+from zipfile import ZipFile
 
 import numpy as np
 import pandas as pd
 
 MAX_BYTES = 60_000_000  # a matrix of 5,000 nodes, the most that `motif_profile` takes, has 50 MB
-ADVICE = "Save it as CSV UTF-8, xlsx or GraphML."
-COMMENT = re.compile(r"\s*(([#%]+|//)( |$)|[#%][-#%=]|sep=.$)")
-# Text that would pass for a table: JSON, markup, PDF, Pajek, Matrix Market, GML and DOT.
-FOREIGN = re.compile(
-    r'\s*([{[]\s*["{[]|<(\?xml|!|html)|%PDF|\*(vertices|network)|%%Matrix|Creator "'
-    r"|(strict )?(di)?graph\b[^,;\t\n]*\s*[{[])",
-    re.IGNORECASE,
-)
-BLANKS = ["", "-", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null"]
+MISSING = "", "-", "na", "n/a", "nan", "null"
+COMMENT = re.compile(r"\s*(([#%]+|//)(\s|$)|[#%][-#%=]|sep=.$)")
+# Text that would pass for a table: JSON, Python, markup, PDF, Pajek, Matrix Market and DOT.
+FOREIGN = r"""(?i)\s*([{[(]([\s"'{[(]|\d+,)|<[?!h]|%PDF|\*[vn]e|%%Matrix|(strict |di)*graph\b.*{)"""
 
 
-def limit_size(size: int) -> None:
+def read_cells(content: bytes, sheet: str | None, is_header: Callable) -> tuple[np.ndarray, bool]:
+    """A table without its blank rows and comments, and whether mere spaces separate its columns."""
+    is_workbook = content.startswith(b"PK\3\4")
+    rows, separator = (_sheet(content, sheet), "") if is_workbook else _text(content, is_header)
+    check_size(len(rows) * (width := max(map(len, rows), default=0)))
+    rows = [[normalize("NFC", c.strip()) for c in row] + [""] * (width - len(row)) for row in rows]
+    return np.array([row for row in rows if any(row)], object, ndmin=2), separator == " "
+
+
+def check_size(size: int) -> None:
+    """Refuse more bytes, or cells, than are safe to hold."""
     if size > MAX_BYTES:
         raise ValueError(f"it holds over {MAX_BYTES // 10**6} MB. Save a part of it.")
 
 
-@dataclass
-class Table:
-    """Cells, and their values: NaN for a word, and 0 for a blank. Indexed like an array."""
-
-    cells: np.ndarray
-    values: np.ndarray
-
-    def __getitem__(self, key: Any) -> "Table":
-        return Table(self.cells[key], self.values[key])
-
-    @property
-    def words(self) -> np.ndarray:
-        return np.isnan(self.values)
-
-    @property
-    def given(self) -> np.ndarray:
-        return ~np.isin(self.cells, BLANKS)
-
-    @property
-    def numeric(self) -> np.ndarray:
-        """The columns that are numbers, but for a few slips."""
-        return 2 * self.words.sum(0) < len(self.cells)
-
-    def numbers(self) -> np.ndarray:
-        if self.words.any():
-            word = self.cells[self.words][0]
-            raise ValueError(f"the weight {word!r} is not a number. Write it like 1234.5.")
-        return self.values
-
-    def trimmed(self) -> "Table":
-        filled = self.cells != ""
-        return self[np.ix_(filled.any(1), filled.any(0))]
+def to_numbers(cells: np.ndarray, missing: int = 0) -> np.ndarray:
+    """The cells as numbers, with a point or a comma before the decimals. A word gives NaN."""
+    codes, distinct = pd.factorize(cells.ravel())
+    spelled = dict.fromkeys(MISSING, missing) | {"false": 0, "true": 1}
+    texts = [spelled.get(cell.lower(), cell.replace(",", ".")) for cell in distinct]
+    return pd.to_numeric(texts, errors="coerce").astype(float)[codes].reshape(cells.shape)
 
 
-def read_table(path: Path, sheet: str | None) -> Table:
-    """Read a workbook or separated text, leaving out comments and empty lines."""
-    table = _sheet(path, sheet) if zipfile.is_zipfile(path) else _text(path)
-    # Cells repeat, so each distinct one is tidied and parsed once.
-    codes, distinct = pd.factorize(table.to_numpy(object).ravel(), use_na_sentinel=False)
-    cells = pd.Series(distinct, dtype=object).fillna("#ERROR").str.strip().str.normalize("NFC")
-    spelled = cells.mask(cells.isin(BLANKS) | cells.isin(["FALSE", "False", "false"]), "0")
-    spelled = spelled.mask(cells.isin(["TRUE", "True", "true"]), "1")
-    # "1,200" alone may be 1.2 or 1200, and so stays a word.
-    commas = cells[cells.str.fullmatch(r"-?\d+,\d+([eE].+)?")]
-    if not commas.str.fullmatch(r"-?[1-9]\d{0,2},\d{3}").all():
-        spelled = spelled.str.replace(",", ".")
-    values = pd.to_numeric(spelled, errors="coerce").to_numpy(float)
-    values = np.where(np.isfinite(values), values, np.nan)
-    return Table(cells.to_numpy(object), values)[codes.reshape(table.shape)]
+def to_weights(cells: np.ndarray, missing: int) -> np.ndarray:
+    """`to_numbers`, refusing any word, and commas that may all be marking thousands."""
+    weights, commas = to_numbers(cells, missing), [c for c in set(cells.ravel()) if "," in c]
+    unsure = commas if all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", c) for c in commas) else []
+    if wrong := [*cells[~np.isfinite(weights)], *unsure]:
+        raise ValueError(f"the weight {wrong[0]!r} is not a number. Write it like 1234.5.")
+    return weights
 
 
-def _sheet(path: Path, sheet: str | None) -> pd.DataFrame:
-    with zipfile.ZipFile(path) as archive:
-        limit_size(sum(member.file_size for member in archive.infolist()))
-    try:
-        sheets = pd.read_excel(path, None, header=None, dtype=str, na_filter=False)
-    except Exception as error:  # openpyxl passes on the errors of whatever it was parsing with
-        raise ValueError(f"it is not a whole workbook ({error}). {ADVICE}") from error
+def _sheet(content: bytes, sheet: str | None) -> list[list[str]]:
+    check_size(sum(member.file_size for member in ZipFile(io.BytesIO(content)).infolist()))
+    sheets = pd.read_excel(io.BytesIO(content), None, header=None, dtype=str, na_filter=False)
     tables = [name for name, table in sheets.items() if (table != "").any().sum() > 1]
-    if sheet is None and len(tables) < 2:
-        return sheets[(tables or list(sheets))[0]]
-    if sheet not in sheets:
+    if sheet not in sheets and (sheet or len(tables) > 1):
         raise ValueError(f"it has the sheets {list(sheets)}. Pass one of them as sheet=.")
-    return sheets[sheet]
+    return sheets[sheet or (tables or list(sheets))[0]].fillna("#ERROR").to_numpy().tolist()
 
 
-def _text(path: Path) -> pd.DataFrame:
-    try:
-        text = path.read_text("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise ValueError(f"it is neither UTF-8 text nor a whole workbook. {ADVICE}") from error
-    if "\0" in text or FOREIGN.match(text):
-        raise ValueError(f"it is another kind of file. {ADVICE}")
-    lines = [line for line in text.split("\n") if line.strip(" \x1a") and not COMMENT.match(line)]
-    if not lines:
-        raise ValueError("it has only comments and blank lines.")
-    sep = _separator(lines[-100:])
-    widths = [len(line.split(sep)) for line in lines]
-    limit_size(len(lines) * max(widths))  # short rows are padded to the longest
-    if not text.endswith("\n") and len(set(widths[-9:-1])) == 1 and widths[-1] < widths[-2]:
+def _text(content: bytes, is_header: Callable) -> tuple[list[list[str]], str]:
+    text = content.decode("utf-8-sig", "replace")
+    every = [line.rstrip(" ") for line in text.splitlines() if line.strip(" \x1a")]
+    lines = [line for line in every if not COMMENT.match(line)]
+    if not lines or "\ufffd" in text or "\0" in text or re.match(FOREIGN, text):
+        raise ValueError("it is another kind of file, or has only comments. Save it as CSV UTF-8.")
+    separator = _separator(lines[-100:])
+    rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+    if text[-1] not in "\r\n" and len(rows[-1]) < min(map(len, rows[-3:-1]), default=0):
         raise ValueError(f"it seems cut off at {lines[-1][-60:]!r}. If not, end that line.")
-    try:
-        return pd.read_csv(
-            io.StringIO("\n".join(lines)),
-            sep=sep or r"\s+",
-            names=range(max(widths)),
-            dtype=object,
-            na_filter=False,
-            skipinitialspace=True,
-        )
-    except pd.errors.ParserError as error:
-        raise ValueError(f"it is cut off, or a quote is not closed ({error}).") from error
+    comment = ["", *every][every.index(lines[0])]  # NumPy writes the header as the last comment
+    names = comment.lstrip("#%/ ").split(separator.strip(" ") or None)
+    is_named = is_header(names) and len(names) == len(rows[0]) and not is_header(rows[0])
+    return [names, *rows] if is_named else rows, separator
 
 
-def _separator(lines: list[str]) -> str | None:
-    """The separator that most lines have, or None for spaces.
-
-    `read_csv(sep=None)` asks the first line alone, and so splits at a title or a decimal comma.
-    """
+def _separator(lines: list[str]) -> str:
+    """The separator that most lines have. `csv.Sniffer` is misled by titles and decimal commas."""
     decimal = re.compile(r"(?<![^;\t ])-?\d+,\d+(?![^;\t ])")
     lines = [re.sub(r'"[^"]*"|(?<=[,;])\t', "x", line) for line in lines]
     lines = [decimal.sub("x", s) if re.search(r"[;\t]|\S +\S+ +\S", s) else s for s in lines]
-    count, _, sep = max((sum(s in line for line in lines), i, s) for i, s in enumerate(",;\t"))
-    few = len(lines) < 8 and sep in lines[-1]  # titles may outnumber the rows
-    return sep if few or 2 * count > len(lines) else None
+    best = max("\t;,", key=lambda separator: sum(separator in line for line in lines))
+    return best if any(best in line for line in lines[len(lines) // 2 :]) else " "

@@ -1,14 +1,19 @@
+import bz2
 import csv
+import gzip
+import lzma
 import random
 import re
+import zipfile
 
 import networkx as nx
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 
 import msnn
-from msnn.readers import networks, tables
+from msnn.readers import tables
 
 NAMES = ["007", "NA", "7", "1.0", "AVAL", "Zoë", "left eye", "a,b", "c;d", 'say "hi"', "x", "y"]
 
@@ -82,6 +87,166 @@ def test_random_graphs_in_random_styles_come_back_the_same(tmp_path):
         assert nx.get_edge_attributes(graph, "weight") == edges, seed
 
 
+def table(graph, *names, **extra):
+    """A graph's edges under the given names, beside any other columns."""
+    rows = [row[: len(names)] for row in graph.edges(data="weight")]
+    return pd.DataFrame(rows, columns=names).assign(**extra)
+
+
+def in_r(frame, rows=None):
+    """As R holds a table that was given no names."""
+    frame = frame.set_axis([f"V{i + 1}" for i in range(frame.shape[1])], axis=1)
+    return frame.set_axis(rows or range(1, len(frame) + 1))
+
+
+def lines(form):
+    return lambda g, p: p.write_text(
+        "".join(form.format(*e) + "\n" for e in g.edges(data="weight"))
+    )
+
+
+def csv_of(make, **style):
+    return lambda graph, path: make(graph).to_csv(path, **style)
+
+
+def matrix(graph):
+    return nx.to_pandas_adjacency(graph, dtype=int)
+
+
+def write_table_in_r(graph, path):
+    edges = table(graph, "from", "to", "weight")
+    edges.set_axis(2 * edges.index + 5).to_csv(path, sep=" ", index_label=False)
+
+
+MATRIX, EDGES = {"layout": "matrix"}, {"layout": "edges"}
+# How a tool writes a graph, and what someone who knew the file would pass if asked.
+WRITERS = {
+    "networkx": (nx.write_edgelist, {}),
+    "networkx, commas": (lambda g, p: nx.write_edgelist(g, p, delimiter=","), {}),
+    "GML": (nx.write_gml, {}),
+    "GEXF": (nx.write_gexf, {}),
+    "GraphML": (nx.write_graphml, {}),
+    "weighted": (nx.write_weighted_edgelist, {**EDGES, "header": False, "columns": (0, 1, 2)}),
+    "arrows": (lines("{} -> {} {}"), {**EDGES, "header": False, "columns": (0, 2, 3)}),
+    "index": (csv_of(lambda g: table(g, 0, 1, 2)), {**EDGES, "columns": (1, 2, 3)}),
+    "numbered": (
+        csv_of(lambda g: table(g, 0, 1, 2), index=False),
+        {**EDGES, "header": True, "columns": (0, 1, 2)},
+    ),
+    "index, no header": (
+        csv_of(lambda g: table(g, 0, 1, 2), header=False),
+        {**EDGES, "header": False, "columns": (1, 2, 3)},
+    ),
+    "other names": (
+        csv_of(lambda g: table(g, "eats", "eaten", "often"), index=False),
+        {**EDGES, "columns": ("eats", "eaten", "often")},
+    ),
+    "R": (csv_of(lambda g: in_r(table(g, 0, 1, 2))), {**EDGES, "columns": ("V1", "V2", "V3")}),
+    "R, row names": (write_table_in_r, {**EDGES, "columns": (1, 2, 3)}),
+    "matrix": (csv_of(matrix), MATRIX),
+    "matrix, no index": (csv_of(matrix, index=False), {**MATRIX, "header": True}),
+    "matrix, R": (csv_of(lambda g: in_r(matrix(g), list(g))), MATRIX),
+    "matrix, R's table": (csv_of(matrix, sep=" ", index_label=False), MATRIX),
+}
+
+
+def random_graph(rng):
+    n = rng.randint(3, 6)
+    names = rng.choice([range(n), range(1, n + 1), ["AVA", "RIM", "a", "b", "n1", "n2"][:n]])
+    graph = nx.empty_graph(map(str, names), nx.DiGraph)
+    pairs = [(a, b) for a in graph for b in graph if a != b]
+    for pair in rng.sample(pairs, rng.randint(2, 2 * n)):
+        graph.add_edge(*pair, weight=rng.randint(1, 4))
+    return graph
+
+
+def follow_advice(path, known):
+    """Read a file, passing only the keywords that its refusals name."""
+    keywords = {}
+    while True:
+        try:
+            return msnn.read_network(path, **keywords)
+        except ValueError as error:
+            asked = [
+                k for k in re.findall(r"(\w+)=", str(error)) if k in known and k not in keywords
+            ]
+            if not asked:
+                raise
+            keywords[asked[0]] = known[asked[0]]
+
+
+@pytest.mark.parametrize("writer", WRITERS)
+def test_a_file_gives_its_graph_at_once_or_after_the_advice(tmp_path, writer):
+    write, known = WRITERS[writer]
+    for seed in range(40):
+        write(graph := random_graph(random.Random(seed)), path := tmp_path / "net.txt")
+        assert spell(follow_advice(path, known)) == spell(graph), path.read_text()
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("Source", "Target", "Weight"),
+        ("from", "to", "value"),
+        ("pre", "post", "synapses"),
+        ("pre_pt_root_id", "post_pt_root_id", "syn_count"),
+        ("bodyId_pre", "bodyId_post", "weight"),
+        ("Presynaptic neuron", "Postsynaptic neuron", "n_syn"),
+        (":START_ID", ":END_ID", "edge weight"),
+        ("regulator", "target gene", "Weight (mV)"),
+    ],
+)
+def test_a_header_decides_wherever_its_names_stand(tmp_path, names):
+    others = {"id": 0, "start": 2001, "end": 2002, "type_pre": "KC", "type_post": "MB", "size": 9}
+    for rng in map(random.Random, range(5)):
+        edges = table(graph := random_graph(rng), *names, **others)
+        edges = edges[rng.sample(list(edges), edges.shape[1])]
+        edges.to_csv(tmp_path / "net.csv", index=rng.random() < 0.5)
+        assert spell(msnn.read_network(tmp_path / "net.csv")) == spell(graph)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,age,score\nAnn,31,7\nBob,25,3\nCy,40,5\n",
+        "Ann,31,7\nBob,25,3\nCy,40,5\nDi,22,1\n",
+        "height,weight\n170,60\n180,75\n160,50\n",
+        "task,start,end\nwash,1,2\ndry,2,3\n",
+        "0.5,0.7\n0.1,0.2\n0.3,0.9\n",
+        "A -> B\nB -> C\n",
+        "A -> B,C\nB -> C,A\nA -> B,D\n",
+        "1 -> 2\n2 -> 3\n3 -> 1\n1 -> 3\n",
+        "1: 2\n2: 3\n2: 1\n3: 1\n",
+        "1 2 3\n2 3\n3 1\n4 1 2\n5 1\n",
+    ],
+)
+def test_other_tables_are_refused_with_their_columns(read, text):
+    with pytest.raises(ValueError, match=rf"{re.split('[, ]', text)[0]}.*columns="):
+        read(text)
+
+
+@pytest.mark.parametrize("inner", ["csv", "graphml"])
+def test_packed_files(read, tmp_path, inner):
+    graph = nx.DiGraph([("a", "b", {"weight": 2})])
+    content = ("".join(nx.generate_graphml(graph)) if inner == "graphml" else "a,b,2\n").encode()
+    for suffix, packer in {"gz": gzip, "bz2": bz2, "xz": lzma}.items():
+        assert spell(read(packer.compress(content), f"net.{inner}.{suffix}")) == "a>b:2"
+        with pytest.raises(ValueError, match="not whole"):
+            read(packer.compress(content)[:-9], f"net.{inner}.{suffix}")
+    with zipfile.ZipFile(tmp_path / "net.zip", "w") as archive:
+        archive.writestr(f"net.{inner}", content)
+    assert spell(msnn.read_network(tmp_path / "net.zip")) == "a>b:2"
+    with zipfile.ZipFile(tmp_path / "net.zip", "a") as archive:
+        archive.writestr("other.csv", content)
+    with pytest.raises(ValueError, match=r"other\.csv"):
+        msnn.read_network(tmp_path / "net.zip")
+
+
+def test_numpy_writes_nodes_as_floats(tmp_path):
+    np.savetxt(tmp_path / "net.txt", [[1, 2], [2, 30], [30, 1]])
+    assert spell(msnn.read_network(tmp_path / "net.txt")) == "1>2:1 2>30:1 30>1:1"
+
+
 @pytest.mark.parametrize(
     ("text", "edges"),
     [
@@ -98,32 +263,32 @@ def test_random_graphs_in_random_styles_come_back_the_same(tmp_path):
         ("a;b;1,5\nb;c;2,5\n", "a>b:1.5 b>c:2.5"),
         ("Li, A\tWu, B\nWu, B\tLi, A\n", "Li, A>Wu, B:1 Wu, B>Li, A:1"),
         ("left eye,right eye\nright eye,nose\n", "left eye>right eye:1 right eye>nose:1"),
-        ("#a,#b\n#b,c\n", "#a>#b:1 #b>c:1"),
         ("#source,target\na,b\n", "a>b:1"),
-        ("node1,node2\na,b\n", "a>b:1"),
         ("u,v\n1,2\n2,3\n3,1\n", "1>2:1 2>3:1 3>1:1"),
-        ("u,v,size\na,b,2\n", "a>b:2"),
-        ("0,1\na,b\nb,c\n", "a>b:1 b>c:1"),
         (",0,1\n0,a,b\n1,b,c\n", "a>b:1 b>c:1"),
-        ("0,a,b\n1,b,c\n2,c,a\n", "a>b:1 b>c:1 c>a:1"),
-        ('"from" "to"\n"1" "a" "b"\n"2" "b" "c"\n', "a>b:1 b>c:1"),
-        ("1,a,b\n2,b,c\n", "a>b:1 b>c:1"),
         ("Wiring of the worm\n1 2\n2 1\n2 3\n1 3\n", "1>2:1 1>3:1 2>1:1 2>3:1"),
         ("a,b,c,d\n0,1,0,0\n1,0,0,0\n0,0,0,0\n0,0,0,0\n", "a>b:1 b>a:1"),
         (" 0 1\n0 a b\n1 b c\n", "a>b:1 b>c:1"),
         ("a b {}\nb c {}\n", "a>b:1 b>c:1"),
         ("source,target\na,b\nsource,target\nb,c\n", "a>b:1 b>c:1"),
         ("a,source\nsource,target\ntarget,a\n", "a>source:1 source>target:1 target>a:1"),
-        ("a,b,2\na,b,3\nb,b,1\nb,c,0\nc,a,\n", "a>b:5 b>b:1 c>a:1"),
+        ("from,to,w\na,b,2\na,b,3\nb,b,1\nb,c,0\nc,a,\n", "a>b:5 b>b:1 c>a:1"),
+        ("from,to,year\na,b,0\n", "a>b:1"),
+        ("from,to,count,weight\na,b,4,2\n", "a>b:2"),
+        ("to,from,source\na,b,a paper\n", "b>a:1"),
+        ("# target source\n1 2\n2 3\n", "2>1:1 3>2:1"),
+        ("# FromNodeId\tToNodeId\n0\t1\n", "0>1:1"),
+        ("Data from 2020\nto from w\na b 2\nb c 3\nc a 4\n", "a>c:4 b>a:2 c>b:3"),
+        ("node1,node2\nnode2,node3\n", "node1>node2:1 node2>node3:1"),
+        ("source,target\n1.0,2\n2,1e+05\n007,7.5\n", "007>7.5:1 1>2:1 2>100000:1"),
+        ("a b {'colour': '#f00', 'weight': 2}\na b {}\n", "a>b:3"),
+        ("graph [ node [ id 4 ] node [ id 5 ] edge [ source 4 target 5 value 2 ] ]", "4>5:2 5>4:2"),
         ("Source,Target,Type\na,b,Undirected\nb,c,Directed\n", "a>b:1 b>a:1 b>c:1"),
         (",a,b\na,0,1\nb,0,0\n", "a>b:1"),
-        (",0,1\n0,0,1\n1,0,0\n", "0>1:1"),
         ("   a  b\na  0  1\nb  2  0\n", "a>b:1 b>a:2"),
         (",a,b\na,NA,TRUE\nb,FALSE,NA\n", "a>b:1"),
         ("a,b,c\n0,1,0\n0,0,1\n0,0,0\n", "a>b:1 b>c:1"),
-        ("a,b,c\n,1,\n,,\n,1,\n", "a>b:1 c>b:1"),
         ("a,0,1,0\nb,0,0,1\nc,0,0,0\n", "a>b:1 b>c:1"),
-        (",1,,\n,,,\n,,,1\n,1,,\n", "0>1:1 2>3:1 3>1:1"),
     ],
 )
 def test_layouts(read, text, edges):
@@ -133,18 +298,23 @@ def test_layouts(read, text, edges):
 @pytest.mark.parametrize(
     ("text", "keyword", "readings"),
     [
-        ("0,1\n0,0\n", "layout", {"matrix": "0>1:1", "edges": "0>0:1 0>1:1"}),
+        ("0,2\n0,0\n", "layout", {"matrix": "0>1:2", "edges": "0>0:1 0>2:1"}),
         ("0 1 0\n0 0 2\n0 0 0\n", "layout", {"matrix": "0>1:1 1>2:2", "edges": "0>0:2"}),
-        ("a,0,1\nb,0,0\n", "layout", {"matrix": "a>b:1", "edges": "a>0:1"}),
         (",a,b,c\na,0,1,0\nb,0,0,1\n", "layout", {"matrix": "a>b:1 b>c:1"}),
         ("0,5,3,1\n1,3,4,1\n2,4,3,2\n", "layout", {}),
         ("cat,dog\na,b\n", "header", {True: "a>b:1", False: "a>b:1 cat>dog:1"}),
         ("n1,n2\nn3,n4\n", "header", {True: "n3>n4:1", False: "n1>n2:1 n3>n4:1"}),
-        ("Table 1\n1 2\n", "header", {True: "1>2:1", False: "1>2:1 Table>1:1"}),
         ("My lab\nOur worm\na b\n", "header", {False: "My>lab:1 Our>worm:1 a>b:1"}),
         ("My lab\nOur worm\na b\n", "skip", {2: "a>b:1"}),
-        ("from,to,odd\na,b,0\n", "columns", {(0, 1): "a>b:1", ("from", "to", "odd"): ""}),
         ("0,5,6\n1,6,7\n2,7,5\n3,5,7\n", "columns", {(1, 2): "5>6:1 5>7:1 6>7:1 7>5:1"}),
+        ("0,1\n1,0\n1,0\n0,2\n", "header", {True: "0>2:1 1>0:2", False: "0>1:1 0>2:1 1>0:2"}),
+        ("node1,node2\nnode3,node4\n", "header", {True: "node3>node4:1"}),
+        ("from,to\na,b,2\nb,a,3\n", "columns", {(0, 1, 2): "a>b:2 b>a:3"}),
+        ("pre_id,pre_name,post_id,post_name\n1,a,2,b\n", "columns", {(1, 3): "a>b:1"}),
+        ('"from" "to"\n"1" "a" "b"\n"2" "b" "c"\n', "columns", {(1, 2): "a>b:1 b>c:1"}),
+        ("A -> B\nB -> C\n", "columns", {(0, 2): "A>B:1 B>C:1"}),
+        ("0,5,7,9\n5,0,1,0\n7,0,0,1\n9,0,0,0\n", "header", {True: "5>7:1 7>9:1"}),
+        ("a,b,about 2\nb,c,1\n", "header", {}),
         ("a,b\n#c,a\n", "columns", {(0, 1): "#c>a:1 a>b:1"}),
     ],
 )
@@ -165,13 +335,14 @@ def test_an_ambiguous_file_names_the_keyword_that_settles_it(read, text, keyword
         ("a,b,1\nb,c,1\nc,", "cut off"),
         ("a,b\nb,c\nc\n", "lacks a source or a target"),
         ('a,b\nb,"c\n', "quote"),
-        ("0,1,0,0,1\n" * 3, "cut off"),
+        ("source,target\n7.20576E+17,1\n", "lost its last digits"),
+        ("[(1, 2),\n(2, 3)]", "another kind"),
         ("from,to,weight\na,b,inf\n", "'inf' is not a number"),
         ("from;to;weight\na;b;1,200\n", "'1,200' is not a number"),
         ("0,1,0,0\n" * 3 + "0,l,0,0\n", "'l' is not a number"),
         ("a,é\n".encode("cp1252"), "Save it as CSV UTF-8"),
         ("a,b\n".encode("utf-16"), "Save it as CSV UTF-8"),
-        (b"PK\x03\x04\x14\x00\x00", "Save it as"),
+        (b"PK\x03\x04\x14\x00\x00", "not whole"),
         ('{"a": 1, "b": 2}', "another kind"),
         ("digraph G {\na -> b\n}", "another kind"),
         ("%%MatrixMarket matrix\n3 3 1\n1 2 1\n", "another kind"),
@@ -184,17 +355,14 @@ def test_a_bad_file_is_refused_by_name_and_cause(read, content, cause):
 
 @pytest.mark.parametrize(
     "keywords",
-    [{"layout": "list"}, {"header": 0}, {"columns": "ab"}, {"columns": (0, 5)}, {"skip": -1}],
+    [{"layout": "list"}, {"header": 0}, {"columns": "source"}, {"columns": (0, 5)}, {"skip": -1}],
 )
 def test_a_bad_keyword_is_named(read, keywords):
     with pytest.raises(ValueError, match=next(iter(keywords))):
         read("a,b\n", **keywords)
 
 
-def test_limits(read, monkeypatch):
-    monkeypatch.setattr(networks, "MAX_NODES", 2)
-    with pytest.raises(ValueError, match="over 2 nodes"):
-        read("a,b\nb,c\n")
+def test_the_limit_on_size(read, monkeypatch):
     monkeypatch.setattr(tables, "MAX_BYTES", 3)
     with pytest.raises(ValueError, match="MB"):
         read("a,b\n")
@@ -237,4 +405,5 @@ def test_every_row_of_the_worm_workbook_is_an_edge(reference):
     synapses = pd.read_excel(path).groupby(["Neuron 1", "Neuron 2"])["Nbr"].sum()
     weights = nx.get_edge_attributes(msnn.read_network(path, columns=(0, 1, 3)), "weight")
     assert weights == synapses[synapses > 0].to_dict()
-    assert nx.get_edge_attributes(msnn.read_network(path), "weight") == weights
+    with pytest.raises(ValueError, match=r"Neuron 1.*columns="):
+        msnn.read_network(path)
