@@ -34,7 +34,7 @@ def described():
     pattern = r"\.\. auto(function|class|module):: ([\w.]+)(\(\))?\n((?:   .*\n)*)"
     for kind, name, is_unsigned, options in re.findall(pattern, page):
         thing, members = pkgutil.resolve_name(name), re.sub(r":[\w-]+:", "", options)
-        public = [x for x in vars(thing) if x[0] != "_"] if kind == "module" else []
+        public = [x for x in vars(thing) if x[0] != "_"] if "imported-members" in options else []
         members = re.findall(r"\w+", members) or public
         found |= {} if kind == "module" or is_unsigned else {name: thing}
         found |= {f"{name}.{member}": getattr(thing, member) for member in members}
