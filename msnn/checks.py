@@ -1,14 +1,16 @@
 """Checks on what users pass in, with errors that say what to do."""
 
+import inspect
 import math
 from collections.abc import Collection, Iterable, Mapping
+from enum import Enum
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:
@@ -36,7 +38,7 @@ def check_unit_range(name: str, values: Tensor, or_else: str = "") -> None:
     if values.numel() == 0:
         raise ValueError(f"{name} is empty, with shape {tuple(values.shape)}. Pass some examples.")
     low, high = map(float, values.detach().aminmax())
-    if low != low:
+    if math.isnan(low):
         raise ValueError(f"{name} contains NaN. Remove those examples, or use torch.nan_to_num.")
     if low < 0 or high > 1:
         raise ValueError(
@@ -46,12 +48,36 @@ def check_unit_range(name: str, values: Tensor, or_else: str = "") -> None:
 
 
 def check_finite(tensors: Mapping[str, Tensor]) -> None:
-    """Refuse weights with a NaN or an infinity, which would silence neurons without a sign."""
+    """Refuse weights with a NaN or an infinity, which would silence neurons unnoticed."""
     for name, tensor in tensors.items():
         if tensor.is_floating_point() and not tensor.detach().float().sum().isfinite():
             raise ValueError(
                 f"{name} contains NaN or infinity. Train anew, at a lower learning rate."
             )
+
+
+def check_cell(cell: Any, neuron: Any) -> None:
+    """Refuse a neuron's constants, or a cell of someone's own, that could not run."""
+    if isinstance(cell, type) or isinstance(neuron, type):
+        raise TypeError("Give an instance of the cell or neuron, as in Neuron(), not its class.")
+    if not all(map(is_finite, neuron)):
+        raise ValueError(f"A neuron's constants must be finite numbers: {neuron}")
+    if hasattr(cell, "State") and "spikes" not in getattr(cell.State, "_fields", ()):
+        raise TypeError("A cell's State must be a NamedTuple with the field `spikes`.")
+
+
+def code_of_its_own(module: nn.Module, rebuilt: nn.Module) -> list[str]:
+    """The hooks and replaced methods of a module and its layers, which its file cannot hold."""
+    found = []
+    for name, standard in rebuilt.named_modules():
+        given = module.get_submodule(name)
+        if given._forward_hooks or given._forward_pre_hooks:
+            found.append(f"hook on {type(standard).__name__}")
+        for method, function in inspect.getmembers(type(standard), inspect.isfunction):
+            is_replaced = getattr(getattr(given, method, None), "__func__", None) is not function
+            if is_replaced and (method == "__call__" or not method.startswith("_")):
+                found.append(f"{type(standard).__name__}.{method}")
+    return found
 
 
 def is_finite(value: object) -> bool:
@@ -66,16 +92,22 @@ def several(values: Any) -> tuple:
 
 
 def numbered(name: str, values: Any, kinds: Any = None) -> tuple[np.ndarray, np.ndarray]:
-    """Each value's place among the `kinds`, and those: by default the distinct values, sorted."""
+    """Indices into the `kinds`, and the kinds: by default the distinct values, sorted."""
     values, kinds = (x.tolist() if hasattr(x, "tolist") else x for x in (values, kinds))
     if not isinstance(values, list | tuple | range) or any(isinstance(x, list) for x in values):
-        raise ValueError(f"{name} must be a list with one entry for each example, and not one-hot.")
+        raise ValueError(f"{name} must be a flat list: one entry for each example, not one-hot.")
     column = pd.Series([x.item() if isinstance(x, Tensor) else x for x in values])
+    column = column.map(lambda x: x.name if isinstance(x, Enum) else x)
     kinds = column.factorize(sort=True)[1] if kinds is None else pd.Index(kinds)
-    places = kinds.get_indexer(column).astype(np.int64)
+    if not kinds.map(str).is_unique:
+        raise ValueError(f"The kinds of {name} must have different names: {kinds.tolist()}.")
+    by_name = kinds.map(str).get_indexer(column.map(str))  # as in classes=train.classes
+    places = np.maximum(kinds.get_indexer(column), by_name).astype(np.int64)
     if (places < 0).any():
-        first = int(places.argmin())
-        raise ValueError(f"Entry {first} of the {name}, {column[first]}, is missing or unknown.")
+        raise ValueError(
+            f"Entry {places.argmin()} of the {name}, {column[places.argmin()]}, is missing or not "
+            f"among {kinds.tolist()[:20]}."
+        )
     return places, kinds.to_numpy()
 
 
@@ -86,7 +118,7 @@ def selection(name: str, which: Any, size: int) -> Tensor:
         return torch.tensor(numbers)
     chosen = np.isin(np.arange(size), numbers)
     if numbers.dtype == bool or chosen.sum() != len(numbers):
-        raise ValueError(f"{name} must be {size} booleans, or distinct numbers below {size}.")
+        raise ValueError(f"{name} must be {size} booleans, or distinct numbers in 0 to {size - 1}.")
     return torch.tensor(chosen)
 
 
@@ -101,18 +133,30 @@ def checked_array(name: str, given: Any, streamed: bool, signed: bool) -> np.nda
     """A copy of someone's array for the sense of this name, if a network can take it."""
     if isinstance(given, Tensor):
         given = (given.float() if given.is_floating_point() else given).numpy(force=True)
-    values = np.asarray(given)
-    if values.dtype.kind not in "biuf" or not 2 <= values.ndim - streamed <= 4:
+    try:
+        values = np.asarray(given)
+        values = values.astype(float) if values.dtype == object else values
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"{name} must be one dense array of numbers. Pad trials to one length, fill in missing "
+            "values, and use toarray() on a sparse matrix."
+        ) from error
+    frame = values.shape[1 + streamed :]
+    if values.dtype.kind not in "biuf" or len(frame) not in (1, 2, 3) or 1 in frame[1:]:
         raise ValueError(
             f"{name} must be numbers of shape (examples, {'steps, ' * streamed}values), or end in "
-            f"([colours,] height, width). It is {values.dtype}, of shape {values.shape}."
+            f"([colours,] height, width). It is {values.dtype}, of shape {values.shape}. Senses "
+            "with a time axis are named in `streamed`."
         )
-    if values.ndim - streamed == 4 and values.shape[-1] <= 4 < values.shape[-3]:
-        raise ValueError(f"{name} has its colours last. Use np.moveaxis(x, -1, -3).")
-    values = np.array(values, bool if values.dtype == bool else np.float32, order="C")
-    if not np.isfinite(values).all():
+    if len(frame) == 3 and frame[-1] <= 4 < frame[0]:
         raise ValueError(
-            f"{name} contains NaN or infinity. Remove those examples, or fill them in."
+            f"{name} seems to have its colours last: use np.moveaxis(x, -1, -3). If it is a film, "
+            "name it in `streamed`."
+        )
+    values = np.array(values, bool if values.dtype == bool else np.float32, order="C")
+    if np.ma.is_masked(given) or not np.isfinite(values).all():
+        raise ValueError(
+            f"{name} has NaN, infinite or masked values. Remove those examples, or fill them in."
         )
     if not signed:
         check_unit_range(name, torch.from_numpy(values), f", or give signed=[{name!r}]")

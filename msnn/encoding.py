@@ -26,21 +26,20 @@ def rate_encode(
             f"Streamed values need the shape (batch, {steps}, ...), not {tuple(values.shape)}. "
             "Set steps to the number of frames."
         )
-    spikes = bernoulli(
-        values.detach().float().cpu(), steps, stream(or_fresh(seed), "spikes"), streamed
-    )
+    random = stream(or_fresh(seed), "spikes")
+    spikes = bernoulli(values.detach().float().cpu(), steps, random, streamed)
     return spikes.to(values.device, values.dtype)
 
 
 def bernoulli(values: Tensor, steps: int, random: np.random.Generator, streamed: bool) -> Tensor:
     """`rate_encode` for values that have been checked, with the spikes as booleans."""
-    # Drawing floats would take a fifth of a training step. Fifteen random bits a spike are
-    # plenty, and leave room in 16 bits for a probability of exactly 1.
-    odds = (values.numpy() * 2**15 + 0.5).astype(np.uint16)
-    odds = odds.swapaxes(0, 1) if streamed else np.broadcast_to(odds, (steps, *odds.shape))
-    draws = random.bit_generator.random_raw(odds.size // 4 + 1)
+    # Drawing floats would take a fifth of a training step. So each 64-bit draw is cut into four
+    # numbers of 15 bits, which leaves room in 16 for a probability of exactly 1.
+    limits = (values.numpy() * 2**15 + 0.5).astype(np.uint16)
+    limits = limits.swapaxes(0, 1) if streamed else np.broadcast_to(limits, (steps, *limits.shape))
+    draws = random.bit_generator.random_raw(limits.size // 4 + 1)
     draws &= np.uint64(0x7FFF_7FFF_7FFF_7FFF)
-    return torch.from_numpy(draws.view(np.uint16)[: odds.size].reshape(odds.shape) < odds)
+    return torch.from_numpy(draws.view(np.uint16)[: limits.size].reshape(limits.shape) < limits)
 
 
 def add_noise(
@@ -51,12 +50,11 @@ def add_noise(
     At `level` p, the `kind` "added" is `min(x + p U, 1)`, and "mixed" is `(1 - p) x + p U`.
     """
     values = _as_values(values)
-    if not isinstance(level, Tensor):  # which gives each example its own
+    if not isinstance(level, Tensor):  # a tensor holds a level for each example
         check_shares(level=level)
     check_choice("kind of noise", kind, NOISE_KINDS)
-    noise = torch.from_numpy(
-        stream(or_fresh(seed), "noise").random(tuple(values.shape), np.float32)
-    )
+    random = stream(or_fresh(seed), "noise")
+    noise = torch.from_numpy(random.random(tuple(values.shape), np.float32))
     kept = values if kind == "added" else (1 - level) * values
     return (kept + level * noise.to(values)).clamp(max=1)
 

@@ -78,7 +78,7 @@ def firing(net: MSNN, activity: Activity, hidden_rates: Tensor) -> Tensor:
 
 
 def report_firing(net: MSNN, batches: Tensor) -> None:
-    """Warn of each layer that, by rows of `firing`, can pass on nothing about its input."""
+    """Warn of layers that almost never, or almost always, fire. `batches` are rows of `firing`."""
     names = [f"{name} convolution" for name in net.settings.senses] + ["integration"]
     for name, share in zip(names, batches.nanmean(0).tolist(), strict=True):
         if share < SILENT or share > SATURATED:

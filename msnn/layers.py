@@ -1,7 +1,6 @@
 """One sense's way into the network."""
 
 import math
-from functools import partial
 
 import numpy as np
 import torch
@@ -19,14 +18,14 @@ FILTER_BOUND = 0.4  # large enough that filters which never learn still make the
 class Pathway(nn.Module):
     """Spikes -> 5x5 convolution -> LIF -> 2x2 pool -> centring -> current for the next layer.
 
-    A sense whose frames have one axis skips the first three.
+    A sense whose frames have one axis skips the convolution, its neurons and the pooling.
     """
 
     centre: Tensor  # the running mean of the features
     examples: Tensor  # how many this sense has been trained on
     mean: Tensor  # of the sense's signed coefficients, in the first data it was trained on
     deviation: Tensor
-    feedback: Tensor  # Eq. 10's fixed random matrix, for the convolution
+    feedback: Tensor  # (classes, features): fixed random targets for `reward` and `drtp`
     reach: Tensor | None  # which integration neurons get this sense's current, if not all
 
     def __init__(
@@ -60,12 +59,11 @@ class Pathway(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """The current (time, batch, neurons), and the features' mean rate (batch, features)."""
         if self.convolved:
-            convolve = (
-                backend.convolve if traces is None else partial(plain.convolve, traces=traces)
-            )
-            features, rate = convolve(
-                spikes, self.filters, self.filter_bias, self.centre, neuron, state=state
-            )
+            layer = spikes, self.filters, self.filter_bias, self.centre, neuron
+            if traces is None:
+                features, rate = backend.convolve(*layer, state=state)
+            else:
+                features, rate = plain.convolve(*layer, traces=traces, state=state)
         else:
             spikes = spikes.to(self.centre.dtype)
             features, rate = spikes - self.centre, spikes.mean(0)

@@ -35,7 +35,8 @@ def bp(
 def reward(net: MSNN, spikes: dict[str, Tensor], labels: Tensor) -> tuple[Tensor, Activity]:
     """Eq. 10: pull each hidden layer's rate h toward the label's random pattern, `|h - B R|^2 / 2`.
 
-    The output error trains the readout alone.
+    R is the one-hot label. B is fixed: `TARGET_RATE` in a random `TARGET_SHARE` of its entries, and
+    else 0. The output error trains the readout alone.
     """
     activity = net(**spikes, isolate=True)
     loss = F.cross_entropy(activity.scores, labels)
@@ -46,7 +47,7 @@ def reward(net: MSNN, spikes: dict[str, Tensor], labels: Tensor) -> tuple[Tensor
 
 
 def drtp(net: MSNN, spikes: dict[str, Tensor], labels: Tensor) -> tuple[Tensor, Activity]:
-    """Direct random target projection: `B R` is itself the gradient of each hidden layer's rate."""
+    """Direct random target projection: the label's row of a fixed matrix is a layer's gradient."""
     activity = net(**spikes, isolate=True)
     loss = F.cross_entropy(activity.scores, labels)
     for rate, feedback in _hidden_layers(net, activity, labels):
@@ -70,8 +71,8 @@ def _hidden_layers(
 @contextmanager
 def filters_learning(net: MSNN, asked: bool | None) -> Iterator[None]:
     """Apply `fit`'s `learn_filters`. Only True gives the filters random targets to learn from."""
-    convolved = [x for x in net.pathways_of().values() if x.convolved and asked not in (None, True)]
-    frozen = [x for each in convolved for x in (each.filters, each.filter_bias) if x.requires_grad]
+    filters = [x for name, x in net.pathways.named_parameters() if ".filter" in name]
+    frozen = [] if asked is None or asked else [x for x in filters if x.requires_grad]
     token = _FILTERS_HAVE_TARGETS.set(bool(asked))
     try:
         for weight in frozen:

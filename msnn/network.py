@@ -1,10 +1,10 @@
 """The motif-topology spiking network, and its feed-forward control."""
 
+import copy
 import json
 import os
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import torch
@@ -15,16 +15,18 @@ from torch import Tensor, nn
 
 from msnn import kernels, storage
 from msnn.checks import (
+    check_cell,
     check_choice,
     check_counts,
     check_finite,
     check_unit_range,
     checked_mask,
-    is_finite,
+    code_of_its_own,
     selection,
     several,
 )
 from msnn.data.dataset import Dataset
+from msnn.data.files import existing
 from msnn.data.signals import Sense
 from msnn.encoding import bernoulli
 from msnn.kernels import plain
@@ -44,7 +46,7 @@ class Settings:
     classes: tuple[str, ...]  #: their names
     channels: int = 28  #: filters in each convolution
     neurons: int = 200  #: in the integration layer
-    steps: int = 28  #: for which `fit` and `evaluate` present an example
+    steps: int = 28  #: time steps for each example
     centre: bool = True  #: subtract each feature's running mean, which the paper does not
     neuron: Neuron = Neuron()  #: the constants of every neuron
 
@@ -69,8 +71,9 @@ class MSNN(nn.Module):
     Args:
         senses: A `Sense` for each name.
         classes: Their names.
-        mask: `mask[i, j]` allows the synapse i -> j. With none there is no recurrence: the F-SNN.
-        cell: A function or module to replace `neurons.adaptive_step` in the integration layer. Its
+        mask: `mask[i, j]` allows the synapse i -> j, for i other than j. With no mask the network
+            is feed-forward: the F-SNN.
+        cell: A function or module, whose copy `net.cell` replaces `neurons.adaptive_step`. Its
             attribute `State` may replace `AdaptiveState`, and needs the field `spikes`.
         seed: Draws the weights.
         settings: The other fields of `Settings`.
@@ -79,7 +82,7 @@ class MSNN(nn.Module):
     mask: Tensor | None
     signs: Tensor | None  # of each neuron's recurrent synapses, if they are fixed
     active: Tensor | None  # the neurons that are not silenced, if any are
-    feedback: Tensor  # Eq. 10's fixed random matrix, for the integration layer
+    feedback: Tensor  # (classes, neurons): fixed random targets for `reward` and `drtp`
 
     def __init__(
         self,
@@ -92,19 +95,18 @@ class MSNN(nn.Module):
         **settings: Any,
     ) -> None:
         super().__init__()
-        if mask is not None and hasattr(mask, "edges"):  # a networkx graph
+        if hasattr(mask, "edges") or hasattr(mask, "columns"):  # from networkx or pandas
             mask = merge_masks(mask)
         mask = None if mask is None else torch.as_tensor(mask, device="cpu")
         if mask is not None and mask.ndim == 2:
             settings.setdefault("neurons", len(mask))
         self.settings = Settings(dict(senses), tuple(classes), **settings)
-        self.cell = cell
+        self.cell = copy.deepcopy(cell)
         self.backend = "auto"  # or any other of `kernels.BACKENDS`
         channels, neurons = self.settings.channels, self.settings.neurons
         check_counts(channels=channels, neurons=neurons, steps=self.settings.steps)
         check_counts(**{"The number of senses": len(senses)})
-        if not all(map(is_finite, self.settings.neuron)):
-            raise ValueError(f"A neuron's constants must be finite numbers: {self.settings.neuron}")
+        check_cell(cell, self.settings.neuron)
 
         self.pathways = nn.ModuleDict()
         for number, (name, sense) in enumerate(senses.items()):
@@ -170,36 +172,37 @@ class MSNN(nn.Module):
 
         currents, rates = self.bias, {}
         for name, pathway in self.pathways_of(inputs).items():
-            own = traces.get(name), state.setdefault(f"{name} convolution", {})
-            current, rates[name] = pathway(inputs[name], neuron, backend, isolate, *own)
+            kept, last = traces.get(name), state.setdefault(f"{name} convolution", {})
+            current, rates[name] = pathway(inputs[name], neuron, backend, isolate, kept, last)
             currents = currents + current
             if self.training:
                 pathway.follow(rates[name], self.settings.centre)
 
-        layer, last = (currents, self.synapses(), neuron), state.setdefault("integration", {})
+        weights, last = self.synapses(), state.setdefault("integration", {})
         traces |= {"hidden": {}} if record else {}
         if standard:
-            hidden = backend.integrate(*layer, state=last)
+            hidden = backend.integrate(currents, weights, neuron, state=last)
         else:
-            hidden = plain.integrate(*layer, traces.get("hidden"), last, self.cell)
+            hidden = plain.integrate(
+                currents, weights, neuron, traces.get("hidden"), last, self.cell
+            )
         if self.active is not None:
             hidden = hidden * self.active
         if record:
             traces["hidden"]["spikes"] = hidden
 
         read = hidden.detach() if isolate else hidden
-        scores, by_step = (
-            F.linear(x, self.readout, self.readout_bias) for x in (read.mean(0), read)
-        )
+        scores = F.linear(read.mean(0), self.readout, self.readout_bias)
+        by_step = F.linear(read, self.readout, self.readout_bias)
         return Activity(scores, hidden, rates, traces, by_step, state)
 
     def synapses(self) -> Tensor | None:
         """Return the recurrent weights as they act, [i, j] being i -> j; None with no mask."""
         if self.mask is None:
             return None
+        if self.signs is not None:  # a weight that learning took past zero stops there
+            self.recurrent.data.mul_(self.recurrent.data * self.signs[:, None] > 0)
         weights = self.recurrent * self.mask
-        if self.signs is not None:
-            weights = self.recurrent.abs() * self.mask * self.signs[:, None]
         return weights if self.active is None else weights * self.active[:, None]
 
     @torch.inference_mode(False)
@@ -210,7 +213,8 @@ class MSNN(nn.Module):
 
         Args:
             inhibitory: Dale's law: these neurons' recurrent synapses inhibit, and the rest excite.
-            silent: These neurons send no spikes. An empty list lets them all fire again.
+                Weights change sign to match. If untrained, the two kinds are scaled to equal sums.
+            silent: These neurons, in place of any silenced before, send no spikes.
             reach: By sense, the only neurons that get its current.
         """
         size, device = self.settings.neurons, self.bias.device
@@ -218,6 +222,10 @@ class MSNN(nn.Module):
             if self.mask is None:
                 raise ValueError("Signs need recurrent synapses. Build the network with a mask.")
             self.signs = 1 - 2 * selection("inhibitory", inhibitory, size).to(device, torch.int8)
+            weights = self.recurrent.data.copysign_(self.signs[:, None])
+            sums = [(weights * self.mask)[self.signs == sign].sum().abs() for sign in (1, -1)]
+            if min(sums) > 0 and not self.examples_seen():
+                weights *= (min(sums) / torch.where(self.signs == 1, *sums))[:, None]
         if silent is not None:
             self.active = ~selection("silent", silent, size).to(device)
         for name, reached in (reach or {}).items():
@@ -246,7 +254,7 @@ class MSNN(nn.Module):
 
     @torch.no_grad()
     def calibrate(self, data: Dataset) -> None:
-        """Take the mean and deviation of each signed sense's coefficients from `data`.
+        """Take each signed sense's means and deviations from up to 500 examples of `data`.
 
         `for_data` calls this, and the network's first `fit` calls it again, on the training data.
         """
@@ -277,12 +285,19 @@ class MSNN(nn.Module):
                 f"{theirs} in classes {data.classes}. Load the data as for training (the same "
                 "`classes`, each sense whole or streamed), or build a network with MSNN.for_data."
             )
+        for name in theirs.keys() - ours.keys():
+            if alike := [x for x in ours if x not in data.tracks and ours[x] == theirs[name]]:
+                raise ValueError(f"Is {name!r} {alike[0]!r}? Rename it, or use data.only(...).")
         return shared
 
     def count_parameters(self) -> int:
         """Return the number of weights and biases, less the synapses that the mask rules out."""
         absent = 0 if self.mask is None else int((~self.mask).sum())
         return sum(parameter.numel() for parameter in self.parameters()) - absent
+
+    def examples_seen(self) -> int:
+        """Return how many examples the network has been trained on, summed over its senses."""
+        return sum(int(pathway.examples) for pathway in self.pathways_of().values())
 
     def pathways_of(self, senses: Container[str] | None = None) -> dict[str, Any]:
         """Return the `Pathway` of each of these `senses`, or of all, by its name."""
@@ -298,7 +313,7 @@ class MSNN(nn.Module):
         try:
             if self.cell is not None or not is_standard(self.settings.neuron):
                 raise RuntimeError("It has its own neuron or surrogate.")
-            if own := storage.code_of_its_own(self, _build(tensors, text)):
+            if own := code_of_its_own(self, _build(tensors, text)):
                 raise RuntimeError(f"It has its own {', '.join(own)}.")
         except RuntimeError as error:
             raise ValueError(
@@ -306,6 +321,14 @@ class MSNN(nn.Module):
                 "and use torch.save(net.state_dict(), path)."
             ) from error
         storage.write(path, tensors, text)
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], *args: Any, **kwargs: Any) -> Any:
+        """As for any module, and with the constraints, which a new network has no buffers for."""
+        for name, tensor in state_dict.items():
+            layer, _, kind = name.rpartition(".")
+            if kind in ("signs", "active", "reach") and not layer.startswith("cell"):
+                setattr(self.get_submodule(layer), kind, tensor.to(self.bias.device, copy=True))
+        return super().load_state_dict(state_dict, *args, **kwargs)
 
     def _checked(self, spikes: dict[str, Tensor]) -> dict[str, Tensor]:
         """The inputs on the network's device, as booleans wherever that loses nothing."""
@@ -321,7 +344,7 @@ class MSNN(nn.Module):
                 raise ValueError(
                     f"{name} must be spikes of shape (time, batch, "
                     f"{', '.join(map(str, senses[name].shape))}), not {tuple(values.shape)}. "
-                    "msnn.rate_encode adds the time axis to a batch."
+                    "msnn.rate_encode adds the time axis to a batch, and net.encode to a data set."
                 )
             if values.dtype != torch.bool and not torch.compiler.is_compiling():
                 check_unit_range(name, values)
@@ -338,10 +361,8 @@ class MSNN(nn.Module):
 
 def load(path: str | os.PathLike[str]) -> MSNN:
     """Return the network that `MSNN.save` wrote to `path`: on the CPU, in the dtype that it had."""
-    if not (path := Path(path).expanduser()).is_file():
-        raise FileNotFoundError(f"There is no file {path}. Give the path of a saved network.")
     try:
-        return _build(*storage.read(path))
+        return _build(*storage.read(existing(path)))
     except (SafetensorError, KeyError, RuntimeError, TypeError, ValueError) as error:
         raise ValueError(
             f"Cannot load {path} as a network: {error}. If it is damaged, save or fetch it again."
@@ -362,10 +383,6 @@ def _build(tensors: dict[str, Tensor], text: str) -> MSNN:
         for name, sense in settings["senses"].items()
     }
     net = MSNN(mask=tensors.get("mask"), **settings).to(tensors["bias"].dtype)
-    for name, tensor in tensors.items():  # a new network has no constraints to load into
-        layer, _, kind = name.rpartition(".")
-        if kind in ("signs", "active", "reach"):
-            setattr(net.get_submodule(layer), kind, tensor.clone())
     net.load_state_dict(tensors)
     return net
 

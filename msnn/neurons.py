@@ -51,9 +51,9 @@ def lif_step(current: Tensor, state: LIFState, neuron: Neuron) -> tuple[Tensor, 
 def adaptive_step(
     current: Tensor, recurrent: Tensor, state: AdaptiveState, neuron: Neuron
 ) -> tuple[Tensor, AdaptiveState]:
-    """Eq. 5-8: two channels that fire on their own, so a neuron sends 0, 1 or 2 spikes.
+    """Eq. 5-8: a forward and a recurrent voltage each fire, so a neuron sends 0, 1 or 2 spikes.
 
-    `recurrent` is the last step's spikes, weighted by the masked recurrent synapses::
+    `recurrent` is the last step's spikes s, weighted by the masked synapses, and a the adaptation::
 
         vf = g (vf + vr) (1 - min(s, 1)) + current - gamma a
         vr = recurrent
@@ -69,7 +69,7 @@ def adaptive_step(
 
 def leak(voltage: Tensor, spikes: Tensor, neuron: Neuron) -> Tensor:
     """The voltage left after one step: nothing, if the neuron has just fired."""
-    # Eq. 3's (1 - s) as a comparison: it cannot go negative at two spikes, and has no gradient.
+    # Eq. 3 has (1 - s), which two spikes would make -1. The comparison also passes no gradient.
     return neuron.decay * voltage * (spikes < 1.0)
 
 
@@ -89,7 +89,7 @@ def fire(voltage: Tensor, neuron: Neuron) -> Tensor:
 
 
 def hold(spikes: Tensor) -> Tensor:
-    """The same spikes, with no gradient."""
+    """The same spikes, with no gradient. A function, so that the kernels can supply their own."""
     return spikes.detach()
 
 

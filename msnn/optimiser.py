@@ -8,7 +8,7 @@ from torch import Tensor
 
 from msnn.checks import is_finite
 
-WARM_UP = 10  # steps
+WARM_UP, LATER_WARM_UP = 10, 3  # steps, for a new network and for one that has been trained
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Rates:
 
     def of(self, name: str, weight: Tensor) -> float:
         """The peak rate for the parameter of this name."""
-        kind = name.rpartition(".")[2]
+        kind = "other" if name.startswith("cell.") else name.rpartition(".")[2]
         rate = vars(self).get(kind, self.other)
         return rate / math.sqrt(weight.shape[-1]) if kind == "projection" else rate
 
@@ -34,8 +34,10 @@ class Optimiser:
     The schedule is kept in tensors, so that a CUDA graph can replay a step.
     """
 
-    def __init__(self, weights: dict[str, Tensor], rates: Rates | float, steps: int) -> None:
-        self.weights = list(weights.values())
+    def __init__(
+        self, weights: dict[str, Tensor], rates: Rates | float, steps: int, is_new: bool = True
+    ) -> None:
+        self.weights, self.warm_up = list(weights.values()), WARM_UP if is_new else LATER_WARM_UP
         self.steps = steps if isinstance(rates, Rates) else None
         peaks = [rates.of(*item) if isinstance(rates, Rates) else rates for item in weights.items()]
         if not peaks or not all(is_finite(peak) and peak >= 0 for peak in peaks):
@@ -50,7 +52,7 @@ class Optimiser:
     def step(self, loss: Tensor | None) -> None:
         """Move every weight that the loss depends on."""
         if self.steps is not None:
-            share = ((self.done + 1) / WARM_UP).clamp(max=1) * (1 - self.done / self.steps)
+            share = ((self.done + 1) / self.warm_up).clamp(max=1) * (1 - self.done / self.steps)
             self.rates.copy_(self.peaks * share)
         self.done += 1
         if loss is not None and loss.requires_grad:

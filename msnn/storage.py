@@ -1,14 +1,13 @@
 """A network's file, in safetensors: tensors, and JSON for the rest. Reading it runs no code."""
 
 import hashlib
-import inspect
 import os
 from pathlib import Path
 
 import safetensors.torch
 import torch
 from safetensors import safe_open
-from torch import Tensor, nn
+from torch import Tensor
 
 from msnn.atomic import replacing
 
@@ -37,20 +36,6 @@ def read(path: Path) -> tuple[dict[str, Tensor], str]:
     if metadata["version"] != "1" and metadata["sha256"] != _checksum(tensors, settings):
         raise ValueError("its checksum is wrong")
     return tensors, settings
-
-
-def code_of_its_own(module: nn.Module, rebuilt: nn.Module) -> list[str]:
-    """The hooks and replaced methods of a module and its layers, which its file cannot hold."""
-    found = []
-    for name, standard in rebuilt.named_modules():
-        given = module.get_submodule(name)
-        if given._forward_hooks or given._forward_pre_hooks:
-            found.append(f"hook on {type(standard).__name__}")
-        for method, function in inspect.getmembers(type(standard), inspect.isfunction):
-            is_replaced = getattr(getattr(given, method, None), "__func__", None) is not function
-            if is_replaced and (method == "__call__" or not method.startswith("_")):
-                found.append(f"{type(standard).__name__}.{method}")
-    return found
 
 
 def _checksum(tensors: dict[str, Tensor], settings: str) -> str:

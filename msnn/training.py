@@ -82,7 +82,7 @@ def fit(
     if wiring is not None and (net.mask is None or net.mask.shape != wiring.scores.shape):
         raise ValueError("To learn this wiring, build the network with `mask=wiring.mask`.")
 
-    trained_on = sum(int(pathway.examples) for pathway in net.pathways_of().values())
+    trained_on = net.examples_seen()
     draws = derive(seed, "after", trained_on) if trained_on else seed
     order = _order(len(data), epochs * epoch_size, draws).reshape(epochs, epoch_size)
     history, dropping = [], stream(draws, "dropping")
@@ -91,7 +91,8 @@ def fit(
         _take_statistics(net, data, draws)
         named = [*net.named_parameters(), *(wiring.named_parameters() if wiring else ())]
         weights = {name: weight for name, weight in named if weight.requires_grad}
-        optimiser = Optimiser(weights, learning_rate, epochs * math.ceil(epoch_size / batch_size))
+        batches = epochs * math.ceil(epoch_size / batch_size)
+        optimiser = Optimiser(weights, learning_rate, batches, is_new=not trained_on)
         step = prepare(partial(_step, net, rule, optimiser, wiring))
 
         for epoch, rows in enumerate(order, start=1):
@@ -125,7 +126,7 @@ def learn_mask(
     seed: int = 0,
     **options: Any,
 ) -> Tensor:
-    """Step 3 of Algorithm 1: learn a mask together with the weights, by `bp`, on one sense.
+    """Learn a mask together with the weights, on one sense (step 3 of the paper's Algorithm 1).
 
     Args:
         data: The training examples.
@@ -143,7 +144,10 @@ def learn_mask(
     settings = {name: options.pop(name) for name in for_network & options.keys()}
     wiring = Wiring(neurons, density, derive(seed, sense))
     net = MSNN.for_data(data, wiring.mask, senses=sense, seed=derive(seed, sense), **settings)
+    start = wiring.scores.detach().clone()
     fit(net, data, wiring=wiring, seed=seed, **{"epoch_size": 5000, **options})
+    if torch.equal(wiring.scores, start):
+        raise ValueError("The mask learned nothing. The rule's loss must depend on recurrence.")
     return wiring.mask
 
 
@@ -157,7 +161,9 @@ def _step(
 ) -> tuple[Tensor, Tensor]:
     """Learn from one batch. Returns its summed loss, right answers and rate, and `firing`."""
     with wiring.attached(net) if wiring else nullcontext():
-        loss, activity = rule(net, spikes, labels)
+        if isinstance(result := rule(net, spikes, labels), Tensor):
+            raise TypeError("A rule must return (loss, activity), and not the loss alone.")
+        loss, activity = result
         optimiser.step(loss)
     scores, rates = activity.scores.detach(), activity.hidden.detach().mean(0)
     right = (scores.argmax(1) == labels).float()
@@ -177,4 +183,4 @@ def _take_statistics(net: MSNN, data: Dataset, seed: int) -> None:
     if new := [name for name, each in net.pathways_of(data.senses).items() if each.examples == 0]:
         net.calibrate(data.only(*new))
         some = data[_order(len(data), 50, derive(seed, "prime"))].only(*new)
-        net(**net.encode(some, seed))
+        net(**net.encode(some, seed))  # in train mode, this sets the running means

@@ -118,6 +118,46 @@ def test_stdp_changes_weights_with_no_adam_in_between(readout_learns):
     assert moved == {"recurrent", *["readout", "readout_bias"] * readout_learns}
 
 
+def test_under_dales_law_weights_follow_a_rule_and_stop_at_zero(small, sample):
+    net = small().constrain(inhibitory=slice(6))
+    before, signs = net.synapses().detach(), torch.tensor([-1] * 6 + [1] * 24)[:, None]
+    assert float(before.sum()) == pytest.approx(0, abs=1e-4)  # excitation balances inhibition
+    change = 0.1 * torch.randn(30, 30, generator=torch.manual_seed(0)) * net.mask
+    with torch.no_grad():
+        net.recurrent += change
+    assert torch.equal(net.synapses(), signs * (signs * (before + change)).clamp(min=0))
+    net.recurrent.data.zero_()
+    msnn.fit(net, sample[0], epochs=1, epoch_size=500)
+    weights = net.synapses().detach()
+    assert (weights * signs).min() == 0 < (weights * signs).max()
+    assert torch.equal(net.constrain(inhibitory=slice(6)).synapses(), weights)
+
+
+def test_a_state_dict_carries_a_cell_and_constraints(small, sample):
+    cell = Synaptic(30)
+    net = small(cell=cell).constrain(inhibitory=[0], silent=[1], reach={"image": slice(9)})
+    msnn.fit(net, sample[0], epochs=1, epoch_size=100)
+    assert net.cell.decay.any()
+    assert not cell.decay.any()  # the network trained its own copy
+    other, spikes = small(cell=cell), net.encode(sample[1][:3])
+    other.load_state_dict(net.state_dict())
+    assert torch.equal(other(**spikes).hidden, net(**spikes).hidden)
+
+
+def test_a_cells_parameters_learn_at_one_rate_whatever_their_names():
+    assert msnn.Rates(other=0).of("cell.recurrent", torch.ones(3)) == 0
+
+
+def test_hooks_that_cannot_work_say_why(small, sample):
+    with pytest.raises(TypeError, match="not its class"):
+        small(cell=Synaptic)
+    with pytest.raises(TypeError, match="not the loss alone"):
+        msnn.fit(small(), sample[0], rule=lambda net, spikes, _: net(**spikes).scores.sum())
+    sizes = {"neurons": 10, "channels": 2, "epochs": 1, "epoch_size": 50}
+    with pytest.raises(ValueError, match="mask learned nothing"):
+        msnn.learn_mask(sample[0], "image", rule=lambda net, x, _: (None, net(**x)), **sizes)
+
+
 def test_constraints_hold_through_training_and_saving(small, sample, tmp_path):
     reach = {"image": range(15), "sound": np.arange(30) >= 15}
     net = small().constrain(inhibitory=slice(6), silent=[7, 20], reach=reach)
@@ -139,7 +179,7 @@ def test_constraints_hold_through_training_and_saving(small, sample, tmp_path):
 @pytest.mark.parametrize(
     ("constraint", "message"),
     [
-        ({"silent": [30]}, "distinct numbers below 30"),
+        ({"silent": [30]}, "distinct numbers in 0 to 29"),
         ({"silent": [0, 1] * 15}, "30 booleans"),
         ({"inhibitory": [True, False]}, "30 booleans"),
         ({"inhibitory": 0.2}, "30 booleans"),

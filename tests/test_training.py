@@ -193,6 +193,16 @@ def test_a_dead_layer_is_reported_by_name(small, sample, run, bias, state, layer
         run(net, sample[0][::80])
 
 
+def test_many_short_fits_learn_as_one_long_one(small, sample):
+    def accuracy(calls, epochs):
+        net = small(senses="image", mask=None, channels=4, neurons=50, steps=8)
+        for _ in range(calls):
+            msnn.fit(net, sample[0], epochs=epochs, epoch_size=500)
+        return msnn.evaluate(net, sample[1])
+
+    assert accuracy(calls=8, epochs=1) > accuracy(calls=1, epochs=8) - 0.025
+
+
 def test_a_later_fit_goes_on_with_new_examples(small, sample):
     def orders(net):
         seen = []

@@ -1,5 +1,10 @@
-"""A data set: labels, and a track for each sense."""
+"""A data set: labels, and a `Track` for each sense.
 
+A `Signal` stores one sense's inputs. A track says which of them each example uses, and what noise
+to add. A view is a data set that shares its signals with another.
+"""
+
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -64,7 +69,7 @@ class Dataset:
             groups: Each example's subject. `split` keeps one together, and `score` counts them.
             classes: Every label, in order. By default, those that occur, sorted.
         """
-        if not isinstance(senses, Mapping) or {*map(type, senses)} != {str}:
+        if not isinstance(senses, Mapping) or {isinstance(x, str) for x in senses} != {True}:
             raise TypeError('Give the arrays by name, as in from_arrays({"eeg": x}, labels).')
         streamed, signed = several(streamed), several(signed)
         for name in (*streamed, *signed):
@@ -92,7 +97,7 @@ class Dataset:
 
     @property
     def groups(self) -> np.ndarray:
-        """What each example shares with others: its subject, or else the last sense's recording."""
+        """Each example's subject; without subjects, its recording, or else its own number."""
         return [*self.tracks.values()][-1].rows if self.subjects is None else self.subjects
 
     def __len__(self) -> int:
@@ -100,12 +105,11 @@ class Dataset:
 
     def __repr__(self) -> str:
         effects = [f", {effect}" for name in self.senses for effect in self.tracks[name].effects]
-        return (
-            f"<{self.name}: {len(self):,} examples, {' and '.join(self.senses)}{''.join(effects)}>"
-        )
+        senses = " and ".join(self.senses)
+        return f"<{self.name}: {len(self):,} examples, {senses}{''.join(effects)}>"
 
     def __getitem__(self, which: int | slice | ArrayLike) -> Self:
-        """Return the examples at `which`: `data[:100]`, `data[data.labels == 3]`."""
+        """Return the examples at `which`: `data[:100]`, or `data[data.labels == 0]` for class 0."""
         index = which if isinstance(which, slice) else np.atleast_1d(np.asarray(which))
         if not isinstance(index, slice) and not index.size:
             index = slice(0)  # an empty list is not an array of whole numbers
@@ -120,16 +124,18 @@ class Dataset:
         return replace(self, missing=frozenset(self.tracks).difference(senses))
 
     def split(self, share: float, seed: int = 0) -> tuple[Self, Self]:
-        """Return the rest, and a held-out `share` drawn by `seed`, class by class if it can be.
+        """Return (train, test). Test gets `share` of the groups, drawn by `seed`.
 
-        No group, picture or recording is in both.
+        No group, picture or recording is in both. If no group mixes classes, each is split alone.
         """
         check_shares(share=share)
+        # Split by the first sense, such as pictures. Recordings that pair with any are split apart.
         random, rows = stream(seed, "split"), next(iter(self.tracks.values())).rows
-        held = hold_out(
-            rows if self.subjects is None else self.subjects, self.labels, share, random
-        )
+        groups = rows if self.subjects is None else self.subjects
+        held = hold_out(groups, self.labels, share, random)
         parts = [self[~held], self[held]]
+        if lost := [self.classes[x] for x in np.setxor1d(parts[0].labels, parts[1].labels)]:
+            warnings.warn(f"One side of this split has no example of {lost}.", stacklevel=2)
         for name, track in self.tracks.items():
             held_pool = np.isin(track.pool, rows[held])
             if track.interchangeable:
@@ -141,13 +147,13 @@ class Dataset:
     def features(
         self, sense: str, scales: Scales, steps: int = 28, seed: int = 0, idle: Tensor | None = None
     ) -> Tensor:
-        """The whole way from stored inputs to firing rates, which `MSNN.encode` draws spikes from.
+        """Turn one sense's stored inputs into the probabilities that `MSNN.encode` draws spikes at.
 
         Returns (examples, *shape), or (examples, steps, *shape) if the sense is streamed. `idle`
-        holds its rates while it waits out a delay.
+        fills the steps that `with_delay` adds.
         """
         track = self.tracks[sense]
-        values = self.coefficients(steps, seed, sense)  # read, disturb, describe and augment
+        values = self.coefficients(steps, seed, sense)  # read, add raw noise, extract features
         if track.signal.sense.coefficients:
             shape = -1, *[1] * (values.ndim - 2)
             mean, deviation = (scale.to(values).view(shape) for scale in scales[sense])
@@ -172,8 +178,8 @@ class Dataset:
     def with_augmentation(self, strength: float = 1.0) -> Self:
         """Return a view in which pictures, speech and lips vary by `strength`, before any noise.
 
-        `fit` does this by itself for film, where a sense that has no disturbance of its own then
-        also gets noise at random levels. A strength of 0 turns all that off.
+        For data from `load_lips`, `fit` does this by default, and adds noise at random levels to
+        each sense that you gave none. A strength of 0 turns both off.
         """
         if not is_finite(strength) or strength < 0:
             raise ValueError(f"strength must be a number from 0 up, not {strength!r}.")
@@ -214,7 +220,7 @@ class Dataset:
         return data
 
     def with_tracks(self, *senses: str, **changes: Any) -> Self:
-        """A view in which these senses' tracks have other fields."""
+        """A view in which these fields of the senses' tracks are replaced."""
         changed = {name: replace(self.tracks[name], **changes) for name in senses}
         return replace(self, tracks={**self.tracks, **changed})
 

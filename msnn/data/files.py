@@ -74,8 +74,8 @@ def _stops_short(path: Path) -> bool:
         head = file.read(8)
         file.seek(max(size - 2**16, 0))
         page = file.read().rpartition(b"OggS")[2]
-    if head.startswith(b"RIFF"):  # a recorder that cannot go back writes a size near 2 or 4 GB
+    if head.startswith(b"RIFF"):  # a streaming recorder writes a placeholder size, near 2 or 4 GB
         return size + 64 < int.from_bytes(head[4:], "little") < 0x7FF0_0000
-    if head.startswith(b"OggS"):  # a page's header ends with a count of parts, and their sizes
+    if head.startswith(b"OggS"):  # after 22 bytes, a page has a count of parts, and their sizes
         return len(page) < 23 or len(page) < 23 + page[22] + sum(page[23 : 23 + page[22]])
     return False

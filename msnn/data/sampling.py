@@ -28,8 +28,8 @@ def hold_out(groups: np.ndarray, labels: np.ndarray, share: float, random: Gener
         classes[:] = 0
     for label in np.unique(classes):
         members = random.permutation(np.flatnonzero(classes == label))
-        held[members[: min(round(share * len(members)), len(members) - 1)]] = True
-    if not held.any() or round(share * len(held)) == len(held):
+        held[members[: min(max(round(share * len(members)), 1), len(members) - 1)]] = True
+    if not held.any() or not 0 < round(share * len(held)) < len(held):
         raise ValueError(
             f"A share of {share} would leave one side of the split with none of the {len(held)} "
             "groups or examples. Use a share nearer 0.5, or more of them in each class."

@@ -1,4 +1,4 @@
-"""Signals: the stored inputs of one sense, which can describe any rows of themselves."""
+"""A signal stores one sense's inputs, and extracts the features of those that are asked for."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -27,8 +27,8 @@ class Sense:
     coefficients: int = 0
 
     def __post_init__(self) -> None:
-        sides = self.shape[-2:]
-        if len(self.shape) not in (1, 2, 3) or 0 in self.shape or min(sides) < len(sides):
+        too_small_to_pool = len(self.shape) > 1 and 1 in self.shape[-2:]
+        if len(self.shape) not in (1, 2, 3) or 0 in self.shape or too_small_to_pool:
             raise ValueError(
                 f"Give a shape (values,), or ([colours,] height, width) from 2 up: {self.shape}."
             )
@@ -50,7 +50,7 @@ class Signal(ABC):
 
     @abstractmethod
     def describe(self, raw: Any, steps: int, augmentation: float, random: Generator) -> Tensor:
-        """Rates or signed coefficients, (examples, ...). A streamed sense has its steps last."""
+        """Extract features (examples, ...): probabilities or signed values, any steps last."""
 
     def describe_rows(self, rows: np.ndarray, steps: int, *variation: Any) -> Tensor:
         """`describe` for rows that nothing has disturbed, which a signal may have in a cache."""
@@ -58,27 +58,22 @@ class Signal(ABC):
 
 
 class Arrays(Signal):
-    """Values that need no further description, stored as multiples of 1 / `peak`."""
+    """Values that are features already, once they are divided by `peak`."""
 
     def __init__(
         self, values: np.ndarray, streamed: bool = False, signed: bool = False, peak: int = 1
     ) -> None:
         self.values, self.peak = values, np.float32(peak)
         first, *others = values.shape[1 + streamed :]
-        self.sense = Sense((first * (1 + signed), *others), streamed, first * signed)
+        self.sense = Sense((2 * first if signed else first, *others), streamed, first * signed)
         self.can_vary = bool(others) and not streamed and not signed
 
     def read(self, rows: np.ndarray) -> Tensor:
         return torch.from_numpy(self.values[rows] / self.peak)
 
     def describe(self, raw: Tensor, steps: int, augmentation: float, random: Generator) -> Tensor:
-        if not self.sense.streamed:
-            return (
-                vary_pictures(raw, augmentation, random) if augmentation and self.can_vary else raw
-            )
-        if raw.shape[1] != steps:
-            raise ValueError(
-                f"The data has {raw.shape[1]} steps, and the network {steps}. Cut or pad the "
-                "arrays, or leave `steps` to MSNN.for_data."
-            )
-        return raw.movedim(1, -1)
+        if augmentation and self.can_vary:
+            return vary_pictures(raw, augmentation, random)
+        if self.sense.streamed and (length := raw.shape[1]) != steps:
+            raise ValueError(f"The data has {length} steps, not {steps}. Set `steps`, or pad it.")
+        return raw.movedim(1, -1) if self.sense.streamed else raw

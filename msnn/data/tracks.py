@@ -14,7 +14,7 @@ from msnn.seeding import derive, stream
 
 
 class Effect(Protocol):
-    """A disturbance, at the stage "raw" or "rates". `number` is its place among that stage's."""
+    """A disturbance, at the stage "raw" or "rates". `number` gives each its own random draws."""
 
     stage: ClassVar[str]
 
@@ -37,7 +37,7 @@ class Noise:
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """A view of a signal, which stays as it is."""
+    """Which of a signal's rows each example uses, and what is done to it."""
 
     signal: Signal
     rows: np.ndarray  # (examples,) into the signal

@@ -16,7 +16,7 @@ from msnn.seeding import stream, uniform
 
 DIGIT_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 FRAMES = 28  # of sound heard whole
-TIMING, COLOUR = 0.1, 0.5  # augmentation: as a share of a word's length, and in units of the MFCCs
+TIMING, RESPONSE = 0.1, 0.5  # augmentation: a share of a word's length, and in the MFCCs' units
 
 
 class Clips(NamedTuple):
@@ -66,16 +66,17 @@ class Speech(Signal):
 
 
 def vary_speech(coefficients: Tensor, strength: float, random: Generator) -> Tensor:
-    """Change the timing of MFCCs (clips, coefficients, frames), and the microphone's colour."""
+    """Change the timing of MFCCs (clips, coefficients, frames), and the microphone's response."""
     if not strength:
         return coefficients
     clips, rows, frames = coefficients.shape
+    # A random piecewise-linear warp of time, applied as a matrix that interpolates the frames.
     knots = torch.linspace(0, 1, 4).float() + uniform(random, strength * TIMING, clips, 1, 4)
     time = F.interpolate(knots, frames, mode="linear", align_corners=True).clamp(0, 1)
     blend = (1 - (time * (frames - 1) - torch.arange(frames)[:, None]).abs()).clamp(min=0)
     # A fixed filter multiplies the spectrum, and so adds a constant to each coefficient.
-    colour = torch.from_numpy(random.standard_normal((clips, rows, 1), np.float32))
-    return coefficients @ blend + strength * COLOUR * colour
+    response = torch.from_numpy(random.standard_normal((clips, rows, 1), np.float32))
+    return coefficients @ blend + strength * RESPONSE * response
 
 
 @dataclass(frozen=True)
@@ -117,4 +118,5 @@ class Talker:
         own, voices = track.rows[:, None], track.signal.voices
         pool = track.pool[np.isin(track.signal.labels[track.pool], self.words)]
         preference = random.random((len(own), len(pool)), np.float32)
+        # A point for another voice and a point for another take; chance breaks the ties.
         return pool[(preference + (voices[pool] != voices[own]) + (pool != own)).argmax(1)]

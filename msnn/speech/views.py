@@ -52,7 +52,7 @@ def waveforms(data: Dataset, seed: int = 0) -> Tensor:
 
 
 def with_hiss(data: Dataset, snr_db: Levels) -> Dataset:
-    """The work of `with_noise(snr_db=...)`."""
+    """Implements `with_noise(snr_db=...)`."""
     if not all(map(is_finite, several(snr_db) or [None])):
         raise ValueError(f"snr_db must be a finite number, or a list of them, not {snr_db!r}.")
     return _heard_with(data, Hiss(several(snr_db)))
@@ -77,7 +77,7 @@ def with_partners(data: Dataset, level: float = 0.5, seed: int = 0) -> Dataset:
     """Return pairs of examples of different words, drawn by `seed`, each hearing the other too.
 
     Examples 2k and 2k + 1 are partners. At a `level` of 0.5 they hear the very same mixture, so
-    only sight can tell them apart. Examples that repeat a recording or find no partner go.
+    only sight can tell them apart. Repeated recordings and unpaired examples are dropped.
     """
     partners = np.arange(len(data.speech.labels))
     firsts = np.unique(data.clip_rows, return_index=True)[1]

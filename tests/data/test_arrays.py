@@ -1,9 +1,12 @@
 """A researcher's own arrays, from `from_arrays` to a saved network."""
 
+import enum
+
 import numpy as np
 import pandas as pd
 import pytest
 import torch
+from scipy import sparse
 from sklearn.datasets import load_digits
 from torch.utils.data import ConcatDataset, DataLoader, Subset
 
@@ -155,7 +158,8 @@ def test_a_split_loses_nothing_and_divides_no_group(seed):
 
 
 def test_a_class_of_one_example_stays_in_training():
-    rest, held = Dataset.from_arrays({"x": RATES}, [0] * 11 + [1]).split(0.7)
+    with pytest.warns(UserWarning, match="One side"):
+        rest, held = Dataset.from_arrays({"x": RATES}, [0] * 11 + [1]).split(0.7)
     assert (rest.labels.tolist(), len(held)) == ([0, 0, 0, 1], 8)
 
 
@@ -176,7 +180,7 @@ def test_a_data_loader_gives_batches_that_are_data_sets(small, sample):
     [
         ({"x": RATES - 1}, {}, r"x must lie in \[0, 1\].*signed=\['x'\]"),
         ({"x": np.uint8(255 * RATES)}, {}, "divide 8-bit pixels by 255"),
-        ({"x": RATES * np.inf}, {"signed": "x"}, "x contains NaN or infinity"),
+        ({"x": RATES * np.inf}, {"signed": "x"}, "x has NaN, infinite"),
         ({"x": RATES[:, 0]}, {}, r"\(examples, values\)"),
         ({"x": RATES}, {"streamed": "x"}, r"\(examples, steps, values\)"),
         ({"x": RATES.astype(str)}, {}, "must be numbers"),
@@ -202,9 +206,53 @@ def test_bad_arrays(senses, options, message):
         (lambda d: d.with_noise(snr_db=0), "needs recordings"),
         (lambda d: d.with_delay(100), "needs film"),
         (lambda d: d.with_augmentation(), "can be augmented"),
-        (lambda d: msnn.evaluate(msnn.MSNN.for_data(d, steps=9), d), "3 steps, and the network 9"),
+        (lambda d: msnn.evaluate(msnn.MSNN.for_data(d, steps=9), d), "3 steps, not 9"),
     ],
 )
 def test_what_arrays_cannot_do_is_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call(Dataset.from_arrays({"sound": np.ones((12, 3, 2))}, LABELS, streamed="sound"))
+
+
+def test_a_test_set_takes_the_classes_of_its_training_set():
+    train = Dataset.from_arrays({"x": RATES}, [10, 2, 3] * 4)
+    test = Dataset.from_arrays({"x": RATES[:2]}, [10, 3], classes=train.classes)
+    assert (test.classes, test.labels.tolist()) == (("2", "3", "10"), [2, 1])
+
+
+def test_a_misspelt_sense_is_not_taken_for_a_missing_one():
+    net = msnn.MSNN.for_data(Dataset.from_arrays({"eeg": RATES, "touch": RATES}, LABELS))
+    test = Dataset.from_arrays({"EEG": RATES, "touch": RATES}, LABELS)
+    with pytest.raises(ValueError, match="Is 'EEG' 'eeg'"):
+        msnn.evaluate(net, test)
+    assert list(net.encode(test.only("touch"))) == ["touch"]
+
+
+def test_a_rare_class_is_on_both_sides_of_a_split_or_is_named():
+    patients = Dataset.from_arrays({"x": RATES}, [1, 1] + [0] * 10, groups=range(12))
+    assert [part.labels.sum() for part in patients.split(0.25)] == [1, 1]
+    with pytest.warns(UserWarning, match=r"no example of \['rare'\]"):
+        Dataset.from_arrays({"x": RATES}, ["rare"] + ["common"] * 11).split(0.25)
+
+
+def test_a_frame_of_mixed_types_and_labels_that_are_enums():
+    side = enum.Enum("Side", ["LEFT", "RIGHT"])
+    frame = pd.DataFrame({"on": [True, False], "level": pd.array([0.5, 1], "Float64")})
+    data = Dataset.from_arrays({np.str_("x"): frame}, [side.RIGHT, side.LEFT])
+    assert (data.classes, data.labels.tolist()) == (("LEFT", "RIGHT"), [1, 0])
+    assert msnn.MSNN.for_data(data).features(data)["x"].tolist() == [[1, 0.5], [0, 1]]
+
+
+@pytest.mark.parametrize(
+    ("values", "labels", "message"),
+    [
+        ([[0.1], [0.1, 0.2]], [0, 1], "Pad trials"),
+        (sparse.csr_array(RATES), LABELS, "toarray"),
+        (np.ma.masked_greater(RATES, 0.9), LABELS, "masked"),
+        (RATES[..., None], LABELS, "named in `streamed`"),
+        (RATES[:2], [1, "1"], "different names"),
+    ],
+)
+def test_arrays_that_would_be_misread(values, labels, message):
+    with pytest.raises(ValueError, match=message):
+        Dataset.from_arrays({"x": values}, labels)
