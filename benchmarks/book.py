@@ -1,4 +1,4 @@
-"""Time what a reader waits for: each slider's move, and each reader of files.
+"""Time what a reader waits for: each chapter, each slider's move, and each reader of files.
 
 Run it with `python -m benchmarks.book`. The lips chapter is timed live if MSNN_DATA is set.
 """
@@ -14,10 +14,12 @@ import warnings
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import nbformat
 import numpy as np
 import pandas as pd
+import papermill
 from PIL import Image, ImageDraw, ImageFont
 from scipy.io import wavfile
 
@@ -35,6 +37,17 @@ def milliseconds(call: Callable[[], object], rounds: int = 5) -> int:
         call()
         times.append(time.perf_counter() - start)
     return round(1000 * statistics.median(times))
+
+
+def whole(chapter: Path, folder: Path) -> Iterator[tuple[str, int]]:
+    """The processor time of a chapter on the sample, in a new kernel with one thread."""
+    before = os.times()
+    with mock.patch.dict(os.environ, OMP_NUM_THREADS="1"):
+        options = {"kernel_name": "python3", "cwd": folder, "progress_bar": False}
+        papermill.execute_notebook(chapter, None, {"DATA": "sample"}, **options)
+    after = os.times()
+    seconds = sum(after[2:4]) - sum(before[2:4])  # of child processes, in user and system mode
+    yield f"Chapter: {chapter.stem}", round(10 * seconds) * 100
 
 
 def sliders(chapter: Path) -> Iterator[tuple[str, int]]:
@@ -92,6 +105,8 @@ if __name__ == "__main__":
     chapters = [BOOK / f"{name}.ipynb" for name in sys.argv[1:]] or sorted(BOOK.glob("*.ipynb"))
     print("| Action | ms |\n|---|--:|")
     with tempfile.TemporaryDirectory() as scratch:
-        for rows in (*map(sliders, chapters), files(Path(scratch))):
+        # The chapters come last, when the sliders have had Numba compile its kernels.
+        wholes = [whole(chapter, Path(scratch)) for chapter in chapters]
+        for rows in (*map(sliders, chapters), files(Path(scratch)), *wholes):
             for action, taken in rows:
                 print(f"| {action} | {taken:,} |", flush=True)

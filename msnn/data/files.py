@@ -29,7 +29,7 @@ def read_audio(path: File, rate: int = RATE) -> np.ndarray:
 
     path, parts, seconds = existing(path), [], 0.0
     advice = "Give a short, whole recording, such as a WAV, FLAC, MP3 or M4A file."
-    resampler = av.AudioResampler(format="flt", rate=rate)
+    resampler = av.AudioResampler(format="flt", rate=rate, frame_size=2**16)  # few large parts
     # Older releases refuse a file for a title that is not UTF-8, unless told otherwise.
     lenient: Any = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
     try:
