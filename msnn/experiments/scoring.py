@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import stdtrit  # the quantiles of t; scipy.stats is slow to import
 from torch import Tensor
 
 from msnn import Dataset
@@ -100,7 +100,7 @@ def interval(values: np.ndarray) -> tuple[float, float, float]:
         return mean, mean, mean
     # Satterthwaite's degrees of freedom, for a sum of two variances.
     freedom = variance**2 / (of_seeds**2 / (seeds - 1) + of_groups**2 / max(groups - 1, 1))
-    half = float(stats.t.ppf(0.975, freedom) * np.sqrt(variance))
+    half = float(stdtrit(freedom, 0.975) * np.sqrt(variance))
     return mean, mean - half, mean + half
 
 
