@@ -32,14 +32,16 @@ def flmp(table: pd.DataFrame) -> pd.DataFrame:
 
     This is the fuzzy logical model of perception, with nothing fitted. It ignores timing.
     """
-    if table.duplicated(CONDITION).any():
+    conditions = list(map(tuple, table[CONDITION].to_numpy()))
+    shares = dict(zip(conditions, table[CHOICES].to_numpy().clip(min=FLOOR), strict=True))
+    if len(shares) < len(table):
         raise ValueError("The table repeats a condition. Select one run, or average them first.")
-    shares = table.set_index(CONDITION)[CHOICES].clip(lower=FLOOR)
-    both = table.loc[(table["heard"] != "") & (table["seen"] != ""), CONDITION]
-    heard = shares.reindex([(h, "", a, "", "") for h, _, a, _, _ in both.to_numpy()]).to_numpy()
-    seen = shares.reindex([("", s, "", v, "") for _, s, _, v, _ in both.to_numpy()]).to_numpy()
-    both[CHOICES] = heard * seen / (heard * seen).sum(1, keepdims=True)
-    return both
+    rows = []
+    for heard, seen, audio, video, timing in conditions:
+        if heard and seen:
+            product = shares[heard, "", audio, "", ""] * shares["", seen, "", video, ""]
+            rows.append((heard, seen, audio, video, timing, *product / product.sum()))
+    return pd.DataFrame(rows, columns=[*CONDITION, *CHOICES])
 
 
 def beside_listeners(dubs: pd.DataFrame) -> pd.DataFrame:
@@ -49,12 +51,10 @@ def beside_listeners(dubs: pd.DataFrame) -> pd.DataFrame:
     The networks' are means over the seeds in `dubs`, for each `rule` and `mask` in it.
     """
     people, kinds = listeners(), [name for name in ("rule", "mask") if name in dubs]
-    over = [name for name in (*kinds, *CONDITION, "delay") if name in dubs]
     dubs = dubs.merge(people[CONDITION])
-    if "seed" in dubs:
-        check_one_condition(dubs, over)
     tables = [people.assign(who="listeners"), flmp(people).assign(who="FLMP of listeners")]
     for key, runs in dubs.groupby(kinds, sort=False) if kinds else [((), dubs)]:
+        check_one_condition(runs, [name for name in (*CONDITION, "delay") if name in runs])
         ours = runs.groupby(CONDITION, as_index=False)[CHOICES].mean()
         ours = pd.concat([ours.assign(who="network"), flmp(ours).assign(who="FLMP of network")])
         tables.append(ours.assign(**dict(zip(kinds, key, strict=True))))

@@ -120,17 +120,18 @@ def by_seed(rows: pd.DataFrame, value: str, over: Columns = ()) -> np.ndarray:
 
 def check_one_condition(rows: pd.DataFrame, over: Columns) -> None:
     """Refuse `rows` that differ in a condition which `over` does not name."""
+    rows = rows if "seed" in rows else rows.assign(seed=0)
     cases, seeds = _cases(rows, over), rows["seed"].value_counts()
     others = rows.drop(columns=["seed", *several(over), *OUTCOMES], errors="ignore")
     if repeated := len(set(cases)) < len(cases):
         mixed = (others.map(repr).groupby(cases.to_numpy()).nunique() > 1).any()
     else:  # conditions may have seeds of their own: look for text that only some seeds share
-        texts = others.select_dtypes(exclude=["number", "bool"]).map(repr)
+        texts = others.map(lambda cell: cell if isinstance(cell, str) else "")
         mixed = texts.groupby(rows["seed"].to_numpy()).min().nunique().between(2, len(seeds) - 1)
     if mixed.any():
         raise ValueError(
             f"These rows differ in {list(mixed.index[mixed])}, so a mean would mix conditions. "
-            "Select one, keep them apart with by=[...], or ask for their average with over=[...]."
+            "Select one; or in `summarise` and `compare`, name them in by=[...] or over=[...]."
         )
     if repeated or seeds.nunique() > 1:
         raise ValueError("Every seed needs the same cases, once each. Drop or add some rows.")

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from msnn.experiments.scoring import compare, summarise
+from msnn.experiments.scoring import check_one_condition, compare, summarise
 from msnn.plot.style import COLOURS, add_legend, caption, check_named, figure
 
 # A colour, and a marker and line. The baselines are broken lines, so colour is never the only cue.
@@ -124,6 +124,7 @@ def draw_maps(maps: Mapping[str, pd.DataFrame]) -> Figure:
 
 def draw_pairs(pairs: pd.DataFrame) -> Figure:
     """From `mcgurk_pairs`: how often each pair gets each kind of answer, averaged over seeds."""
+    check_one_condition(pairs, over=["heard", "seen"])
     fig, axes = figure(1, 3, height=3, sharey=True)
     fig.set_layout_engine("compressed")  # made for square panels
     digits = sorted({*pairs["heard"], *pairs["seen"]})

@@ -96,6 +96,12 @@ def test_pairs_have_the_heard_digit_as_rows_and_are_averaged_over_seeds():
         assert [label.get_text() for label in ax.get_xticklabels()] == ["2", "7"]
 
 
+def test_pairs_of_different_rules_are_not_averaged():
+    shares = {"answer_heard": [0.2, 0.4], "answer_seen": [0.7, 0.5], "answer_other": 0.1}
+    with pytest.raises(ValueError, match="'rule'"):
+        draw_pairs(pd.DataFrame({"rule": ["bp", "reward"], "heard": 2, "seen": 7, **shares}))
+
+
 def test_maps_need_names():
     with pytest.raises(ValueError, match="by name"):
         draw_maps({})
