@@ -23,6 +23,7 @@ from msnn.network import MSNN, load
 from msnn.neurons import Neuron
 from msnn.optimiser import Rates
 from msnn.prediction import predict, pretrained
+from msnn.readers.folder import load_recordings
 from msnn.readers.graphs import read_network
 from msnn.results import load_results
 from msnn.training import fit, learn_mask
@@ -42,6 +43,7 @@ __all__ = [
     "load",
     "load_digits",
     "load_lips",
+    "load_recordings",
     "load_results",
     "load_worm",
     "mask_density",

@@ -1,6 +1,9 @@
 """A spoken word, as people record it: with silence, hum and clicks around it."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
+from numpy.linalg import norm
 from scipy import ndimage
 
 from msnn.audio import BLOCK, RATE
@@ -12,6 +15,8 @@ RANGE_DB = 25  # below the loudest moment, where a word ends
 PAUSE = 25  # blocks of quiet that one word may hold, as before the t of "eight"
 BRIEFEST = 6  # blocks of unbroken sound, in a word
 LONGEST_WORD = 2.5  # seconds
+# How well a copy correlates with its original. No two takes in FSDD's training set reach 0.94.
+COPY, COPY_OF_SAME_NAME = 0.94, 0.8
 
 
 def read_word(path: File) -> np.ndarray:
@@ -30,7 +35,7 @@ def find_word(wave: np.ndarray, name: str = "The recording") -> np.ndarray:
     energy, level, background = _loudness(wave)
     # Rumble swells and fades by itself. The differences between samples all but leave it out.
     _, sharp, sharp_background = _loudness(np.diff(wave))
-    silent = ValueError(f"{name} holds only silence or noise. Record one spoken digit.")
+    silent = ValueError(f"{name} holds only silence or noise. Record one spoken word.")
     if energy.max() < FAINTEST**2:
         raise silent
     rise = min(CONTRAST_DB, (level.max() - background) / 4)
@@ -52,8 +57,24 @@ def find_word(wave: np.ndarray, name: str = "The recording") -> np.ndarray:
         s for s in others + syllables if len(s) > 12 and energy[s].sum() > energy[word].sum() / 4
     ]
     if len(words) > 1 or (word[-1] - word[0]) * BLOCK > LONGEST_WORD * RATE:
-        raise ValueError(f"{name} seems to hold more than one word. Cut it to a single digit.")
+        raise ValueError(f"{name} seems to hold more than one word. Cut it to a single one.")
     return wave[max(word[0] - 4, 0) * BLOCK : (word[-1] + 5) * BLOCK].astype(np.float32)
+
+
+def find_copies(waves: Sequence[np.ndarray], names: Sequence) -> Iterator[tuple[int, int]]:
+    """Each word that repeats an earlier one, in any format or loudness, and that earlier one."""
+    from scipy.signal import correlate, resample_poly
+
+    # A spectrum's fine ripples pick out the likeliest original, wherever in time the word starts.
+    ripples = np.array([np.abs(np.fft.rfft(wave, RATE))[: RATE // 4] ** 0.5 for wave in waves])
+    ripples -= ndimage.uniform_filter1d(ripples, 15)
+    ripples /= norm(ripples, axis=1, keepdims=True)
+    blocks = (np.tril(ripples[i : i + 500] @ ripples.T, i - 1) for i in range(0, len(waves), 500))
+    for i, j in enumerate(np.concatenate([block.argmax(1) for block in blocks])):
+        by_lag = correlate(waves[i] / norm(waves[i]), waves[j] / norm(waves[j]))
+        likeness = abs(resample_poly(by_lag, 4, 1)).max()  # the best lag may lie between samples
+        if j < i and likeness > (COPY_OF_SAME_NAME if names[i] == names[j] else COPY):
+            yield i, j
 
 
 def _runs(blocks: np.ndarray, gap: int) -> list[np.ndarray]:

@@ -58,11 +58,12 @@ def with_hiss(data: Dataset, snr_db: Levels) -> Dataset:
     return _heard_with(data, Hiss(several(snr_db)))
 
 
-def with_talker(data: Dataset, level: Levels, digit: Words = 8) -> Dataset:
+def with_talker(data: Dataset, level: Levels, digit: Words | None = None) -> Dataset:
     """Return a view with someone else saying `digit`, at `level` as in `audio.mix_talkers`.
 
-    Given several levels or words, each example draws one.
+    Given several levels or words, each example draws one. The default is label 8, or else any.
     """
+    digit = (8 if 8 in _spoken(data) else _spoken(data)) if digit is None else digit
     return _heard_with(data, Talker(checked_levels(level), _labels_of(data, digit)))
 
 
