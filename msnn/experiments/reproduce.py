@@ -32,7 +32,7 @@ from msnn.network import Settings
 # By module, the constants that every study depends on.
 SHARED = {
     "msnn.audio": "RATE COEFFICIENTS BANDS WINDOW BLOCK SILENCE_DB FLOOR",
-    "msnn.speech": "FRAMES TIMING COLOUR",
+    "msnn.speech": "FRAMES TIMING RESPONSE",
     "msnn.data.augment": "DISTORTION",
     "msnn.layers": "MEMORY FILTER_BOUND",
     "msnn.learning": "TARGET_RATE TARGET_SHARE",
@@ -110,6 +110,7 @@ def _from_version_1(old: dict[str, Any], study: str) -> dict[str, Any]:
     """Version 1 named constants by module, and left out some, which had the published values."""
     old.pop("msnn.video.COEFFICIENTS", None)  # follows from the others, and would hide the sound's
     new = {key.split(".")[-1].lstrip("_"): value for key, value in old.items()}
+    new["RESPONSE"] = new.get("COLOUR")
     if "FILM_WEAR" in new:
         sound, lips = new["FILM_WEAR"][1:-1].split(", sense='sound'), ")
         new["TRAINING_EFFECTS"] = f"{{'sound': {sound}), 'lips': {lips}}}"

@@ -146,6 +146,7 @@ def released(tmp_path):
         ("cocktail", cocktail, "TALKER_LEVELS"),
         ("cocktail", audio, "COEFFICIENTS"),
         ("dubs", audio, "COEFFICIENTS"),
+        ("dubs", msnn.speech, "RESPONSE"),
         ("dubs", video, "REACH"),
         ("dubs", msnn.corpora.lips, "TRAINING_EFFECTS"),
         ("dubs", dubbing, "DELAYS"),
