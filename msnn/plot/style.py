@@ -89,8 +89,7 @@ def data_uri(file: io.BytesIO, media_type: str) -> str:
 
 def figure_html(fig: Figure, text: str = "", alt: str = "") -> str:
     """A self-contained `<figure>` that shrinks to fit its column."""
-    picture = io.BytesIO()
-    # WebP takes a third to a half of PNG's bytes, which counts on a page of sliders.
+    picture = io.BytesIO()  # as WebP, a third to a half of PNG's size, for pages with many frames
     fig.savefig(picture, format="webp", dpi=DPI, pil_kwargs={"quality": 80, "method": 2})
     width = round(fig.get_figwidth() * 115)  # CSS pixels: text comes out as large as the prose
     size = f'width="{width}" style="max-width:100%;height:auto"'

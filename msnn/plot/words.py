@@ -17,9 +17,10 @@ def describe_gap(difference: pd.Series, first: str, second: str) -> str:
 
 
 def _parts(row: pd.Series, scale: float, unit: str, above: str, below: str) -> tuple[str, ...]:
-    mean, low, high = (scale * row[column] for column in ("mean", "low", "high"))
+    # Rounded, so that a rounding error in a difference of zero gets neither a sign nor a verdict.
+    mean, low, high = (round(scale * row[column], 9) + 0 for column in ("mean", "low", "high"))
     digits = 2 if high - low < 0.5 else 1  # or a narrow interval would round to nothing
-    interval = f"95% interval {low:+.{digits}f} to {high:+.{digits}f}"
-    interval = "one seed, so no interval" if pd.isna(low) else interval
+    ends = f"{low:+.{digits}f} to {high:+.{digits}f}"
+    interval = "one seed, so no interval" if pd.isna(low) else f"95% interval {ends}"
     verdict = above if low > 0 else below if high < 0 else "cannot be told from"
     return f"{mean:+.{digits}f} {unit}", interval, verdict

@@ -12,6 +12,7 @@ from msnn.plot import describe_gap, in_words
         ((-0.02, -0.03, -0.01), "clearly below zero"),
         ((0.02, -0.01, 0.05), "cannot be told from zero"),
         ((0, 0, 0), "cannot be told from zero"),
+        ((-2e-17, -3e-17, -1e-17), "+0.00 points (95% interval +0.00 to +0.00: cannot be told"),
         ((0.02, np.nan, np.nan), "no interval"),
     ],
 )
