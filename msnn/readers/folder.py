@@ -43,7 +43,7 @@ def load_recordings(folder: File, *, sound: str = "whole") -> tuple[Dataset, Dat
         sound: "whole" (every step hears the whole word) or "streamed" (step t hears frame t).
     """
     check_choice("way to present sound", sound, ("whole", "streamed"))
-    if not (root := Path(folder).expanduser()).is_dir():
+    if not (root := Path(folder).expanduser().resolve()).is_dir():
         raise ValueError(f"There is no folder {root}. Give one with a subfolder for each word.")
     words = {word for path in _recordings(root) for word in _folders(path, root)[:1]}
     clips, tested = _read(root, lambda path, root: _word(path, root, words))
@@ -109,7 +109,7 @@ def _read(folder: Path, identify: Callable) -> tuple[Clips, np.ndarray]:
 
 def _recordings(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     """Sound files at any depth, but not hidden ones. A link is followed unless it leads back up."""
-    above = *above, folder.absolute(), folder.resolve()
+    above = *above, folder.resolve()
     for path in sorted(folder.glob("[!.]*")):
         if path.is_dir() and not any(seen.is_relative_to(path.resolve()) for seen in above):
             yield from _recordings(path, above)

@@ -15,7 +15,7 @@ RANGE_DB = 25  # below the loudest moment, where a word ends
 PAUSE = 25  # blocks of quiet that one word may hold, as before the t of "eight"
 BRIEFEST = 6  # blocks of unbroken sound, in a word
 LONGEST_WORD = 2.5  # seconds
-# How well a copy correlates with its original. No two takes in FSDD's training set reach 0.94.
+# How well a copy correlates with its original. Of FSDD's 3,000 takes, one pair reaches 0.94.
 COPY, COPY_OF_SAME_NAME = 0.94, 0.8
 
 

@@ -143,6 +143,11 @@ def test_val_is_the_test_set_only_if_there_is_no_other(record):
     assert (train.speakers, test.speakers) == (["ann"], ["cy"])
 
 
+def test_a_folder_is_read_whole_from_inside_it(record, monkeypatch):
+    monkeypatch.chdir(record("ann/3.wav", "bob/3.wav") / "ann")
+    assert sum(len(data.clip_pool) for data in msnn.load_digits("..")) == 2
+
+
 def test_links_are_followed_but_not_back_up(record):
     path = record("mine/a/3_ann.wav", "elsewhere/3_bob.wav", "unrelated/3_cy.wav")
     for link, target in {
