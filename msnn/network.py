@@ -213,7 +213,7 @@ class MSNN(nn.Module):
 
         Args:
             inhibitory: Dale's law: these neurons' recurrent synapses inhibit, and the rest excite.
-                Weights change sign to match. If untrained, the two kinds are scaled to equal sums.
+                Weights change sign to match. If untrained, excitation is scaled to balance.
             silent: These neurons, in place of any silenced before, send no spikes.
             reach: By sense, the only neurons that get its current.
         """
@@ -223,9 +223,9 @@ class MSNN(nn.Module):
                 raise ValueError("Signs need recurrent synapses. Build the network with a mask.")
             self.signs = 1 - 2 * selection("inhibitory", inhibitory, size).to(device, torch.int8)
             weights = self.recurrent.data.copysign_(self.signs[:, None])
-            sums = [(weights * self.mask)[self.signs == sign].sum().abs() for sign in (1, -1)]
-            if min(sums) > 0 and not self.examples_seen():
-                weights *= (min(sums) / torch.where(self.signs == 1, *sums))[:, None]
+            excited, inhibited = ((weights * self.mask)[self.signs == x].sum() for x in (1, -1))
+            if excited > 0 > inhibited and not self.examples_seen():
+                weights[self.signs == 1] *= -inhibited / excited
         if silent is not None:
             self.active = ~selection("silent", silent, size).to(device)
         for name, reached in (reach or {}).items():
