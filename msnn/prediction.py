@@ -6,7 +6,7 @@ import pandas as pd
 from msnn.checks import check_choice
 from msnn.data.dataset import Dataset
 from msnn.data.files import File
-from msnn.data.signals import Arrays, Signal
+from msnn.data.signals import Arrays
 from msnn.data.tracks import Track
 from msnn.evaluation import respond
 from msnn.network import MSNN, load
@@ -15,8 +15,7 @@ from msnn.readers.recordings import read_word
 from msnn.results import PUBLISHED
 from msnn.speech import Clips, Speech
 
-# Both are made by scripts/train_pretrained.py.
-PRETRAINED = PUBLISHED / "pretrained.msnn"
+PRETRAINED = PUBLISHED / "pretrained.msnn"  # made by scripts/train_pretrained.py
 PRETRAINED_SCORES = PUBLISHED / "pretrained.csv"
 DRAWS = 10  # of the spikes, whose answers are averaged
 
@@ -29,47 +28,33 @@ def pretrained() -> MSNN:
 def predict(
     net: MSNN, image: File | None = None, sound: File | None = None, *, seed: int = 0
 ) -> pd.Series:
-    """Each digit's probability, for a picture of one digit, a recording of one, or both.
+    """Each class's probability, for a picture of one digit, a recording of one word, or both.
 
     The digit is found in the picture, and the word in the recording. A blank page or silence is
-    refused.
+    refused. The index is the network's classes, as numbers if they are all digits.
     """
-    return _ask(net, read_example(net, image, sound), seed)
+    examples = read_example(net, image, sound)[[0] * DRAWS]
+    chances = respond(net, examples, seed=seed).scores.double().softmax(1).mean(0)
+    classes = pd.Index(net.settings.classes, name="class")
+    if classes.str.fullmatch("[0-9]").all():
+        classes = classes.astype(int).rename("digit")
+    return pd.Series(chances.numpy(), classes, name="probability")
 
 
 def read_example(net: MSNN, image: File | None = None, sound: File | None = None) -> Dataset:
     """The files of `predict` as a data set of one example, labelled 0, to draw or disturb."""
-    pixels = None if image is None else read_digit(image)
-    return _example(net, pixels, None if sound is None else read_word(sound))
-
-
-def answer(
-    net: MSNN, pixels: np.ndarray | None = None, wave: np.ndarray | None = None, seed: int = 0
-) -> pd.Series:
-    """`predict` for what `read_digit` and `read_word` return."""
-    return _ask(net, _example(net, pixels, wave), seed)
-
-
-def _example(net: MSNN, pixels: np.ndarray | None, wave: np.ndarray | None) -> Dataset:
     if not isinstance(net, MSNN):
         raise TypeError('Give the network first: predict(msnn.pretrained(), sound="three.wav").')
-    given = [name for name, x in (("image", pixels), ("sound", wave)) if x is not None]
-    if not given:
+    if image is None and sound is None:
         raise ValueError('Give image="three.jpg", sound="three.wav", or both.')
-    senses, first = net.settings.senses, np.zeros(1, np.int64)
+    senses, first, tracks = net.settings.senses, np.zeros(1, np.int64), {}
     if "lips" in senses:
         raise ValueError("This network learned from film. Use one that learned from load_digits.")
-    for name in given:
-        check_choice("sense for this network", name, senses)
-    signals: dict[str, Signal] = {}
-    if pixels is not None:
-        signals["image"] = Arrays(pixels[None], peak=255)
-    if wave is not None:
-        signals["sound"] = Speech(Clips([wave], first, np.array(["you"])), senses["sound"].streamed)
-    tracks = {name: Track(signal, first, first) for name, signal in signals.items()}
+    if image is not None:
+        check_choice("sense for this network", "image", senses)
+        tracks["image"] = Track(Arrays(read_digit(image)[None], peak=255), first, first)
+    if sound is not None:
+        check_choice("sense for this network", "sound", senses)
+        clips = Clips([read_word(sound)], first, np.array(["you"]))
+        tracks["sound"] = Track(Speech(clips, senses["sound"].streamed), first, first)
     return Dataset("Your example", net.settings.classes, first, tracks)
-
-
-def _ask(net: MSNN, example: Dataset, seed: int) -> pd.Series:
-    chances = respond(net, example[[0] * DRAWS], seed=seed).scores.double().softmax(1).mean(0)
-    return pd.Series(chances.numpy(), pd.RangeIndex(10, name="digit"), name="probability")

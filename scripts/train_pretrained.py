@@ -1,36 +1,39 @@
-"""Make the network that `msnn.pretrained()` returns, and the table of how well it does.
+"""Make the network that `msnn.pretrained()` returns, and the tables of how well it does.
 
-Needs `pip install -e ".[speech]"`, GRID, and Debian's package asterisk-core-sounds-en-wav. It never
-trains on those two voices. About 20 minutes on one core. Praat draws its own random numbers, so
-no two runs give quite the same network.
+book/reference/data.md lists what to install. Given a folder, the script keeps each finished stage
+there and resumes from it; empty the folder after changing any code.
 """
 
+import sys
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
+import other_sounds
 import pandas as pd
+import torch.nn.functional as F
+from handwriting import OTHER, many_hands
+from joblib import Memory
+from score_pretrained import hearing, scores
+from torch import Tensor
 from voices import multiply
 
 import msnn
-from msnn.corpora import fsdd, grid, mnist, sample
+from msnn.corpora import fsdd, mnist, sample
 from msnn.corpora.corpus import Images
 from msnn.corpora.digits import pair
-from msnn.data.files import read_audio
 from msnn.experiments import Recipe
-from msnn.prediction import PRETRAINED, PRETRAINED_SCORES, answer
-from msnn.readers.recordings import find_word
+from msnn.network import Activity
+from msnn.prediction import PRETRAINED, PRETRAINED_SCORES
 from msnn.seeding import stream
 from msnn.speech import Clips
 
-WOMAN = Path("/usr/share/asterisk/sounds/en/digits")
+CONFIDENCE = PRETRAINED.with_name("pretrained_confidence.csv")
 # Trained for 8 steps, a network does as well at 28, for a third of the work.
-RECIPE = Recipe(
-    "bp", steps=8, epochs=20, epoch_size=50_000, drop_sense=0.8, augment=2, smoothing=0.1
-)
+RECIPE = Recipe("bp", steps=8, epochs=30, epoch_size=50_000, drop_sense=0.8, augment=2)
 # As many examples of sound alone as the above has.
-LISTENER = replace(RECIPE, epochs=8)
-VARIATIONS = {"real": 9, "synthetic": 6}  # of each clip
+LISTENER = replace(RECIPE, epochs=12)
+SMOOTHING = 0.05  # the share of a digit's target that is spread over all ten
+VARIATIONS = {"real": 9, "synthetic": 6, "other": 2}  # of each clip
 
 
 def join(parts: list[Clips]) -> Clips:
@@ -38,7 +41,7 @@ def join(parts: list[Clips]) -> Clips:
     return Clips([w for part in waves for w in part], *map(np.concatenate, (labels, speakers)))
 
 
-def many_voices() -> Clips:
+def digit_voices() -> Clips:
     """The training clips of FSDD and of the sample, and variations made within each speaker."""
     parts = []
     for kind, clips in (("real", fsdd.load()[0]), ("synthetic", sample.load_clips()[0])):
@@ -48,59 +51,57 @@ def many_voices() -> Clips:
     return join(parts)
 
 
-def handwriting() -> Images:
-    """MNIST's training set, less the images that the sample is tested on."""
+def other_voices() -> Clips:
+    """Words, nonsense and beeps, and variations of them."""
+    rng, real = stream(0, "other sounds"), fsdd.load()[0]
+    parts = [other_sounds.foreign_words(), other_sounds.synthetic_words(rng)]
+    for speaker in fsdd.SPEAKERS:
+        parts.append(other_sounds.nonsense(real.select(real.speakers == speaker), 250, rng))
+    parts += [multiply(part, VARIATIONS["other"] * len(part.labels), rng) for part in parts]
+    return join([*parts, other_sounds.beeps(1000, rng)])
+
+
+def many_pictures() -> Images:
+    """MNIST's training set, less the images that the sample is tested on, and other writing."""
     images, tested = mnist.load()[0], {x.tobytes() for x in sample.load_images()[1].pixels}
     keep = np.array([x.tobytes() not in tested for x in images.pixels])
-    return Images(images.pixels[keep], images.labels[keep])
+    return many_hands(Images(images.pixels[keep], images.labels[keep]), 130_000, stream(0, "hands"))
 
 
-def hearing(net: msnn.MSNN, test: str, clips: Clips) -> dict[str, object]:
-    """The share that `msnn.predict` would name. A clip that it would refuse counts as wrong."""
-    right = 0
-    for wave, label in zip(clips.waves, clips.labels, strict=True):
-        try:
-            word = find_word(wave)
-        except ValueError:
-            continue
-        right += answer(net, wave=word).argmax() == label
-    return {"test": test, "examples": len(clips.labels), "accuracy": right / len(clips.labels)}
+def doubting(net: msnn.MSNN, spikes: dict[str, Tensor], labels: Tensor) -> tuple[Tensor, Activity]:
+    """`bp`, but the target for what is not a digit is the same probability for all ten."""
+    activity, is_digit = net(**spikes), (labels != OTHER)[:, None]
+    targets = (1 - SMOOTHING) * is_digit * F.one_hot(labels.clamp(min=0), 10)
+    targets += (1 - targets.sum(1, keepdim=True)) / 10
+    return F.cross_entropy(activity.scores, targets), activity
 
 
-def unhurried(net: msnn.MSNN) -> msnn.MSNN:
+def train(images: Images, clips: Clips, left_out: str | None = None) -> msnn.MSNN:
+    """A network for both senses, or one for sound alone that never hears a certain speaker."""
+    data = pair("many", images, clips.select(clips.speakers != left_out))
+    data, recipe = (data.only("sound"), LISTENER) if left_out else (data, RECIPE)
+    mask = Recipe(steps=8).union_mask(data[data.labels != OTHER], seed=0)
+    if not left_out:
+        data = data.with_noise((0, 0, 0, 0, 0.3, 0.6), kind="mixed", sense="image")
+    net = recipe.train(data, mask, seed=0, rule=doubting, progress=True).net
     net.settings = replace(net.settings, steps=28)
     return net
 
 
-def main() -> None:
-    waves = [read_audio(WOMAN / f"{digit}.wav") for digit in range(10)]
-    outside = {
-        "Outside voice: Asterisk's woman": Clips(waves, np.arange(10), np.full(10, "woman")),
-        "Outside voice: GRID's man, in sentences": grid.load("digits")[1],
-    }
-    images, clips, test = handwriting(), many_voices(), msnn.load_digits("full")[1]
-    train = pair("many voices", images, clips)
-    mask = Recipe(steps=8).union_mask(train, seed=0)
-    snowy = train.with_noise((0, 0, 0, 0.3, 0.6), kind="mixed", sense="image")
-    unhurried(RECIPE.train(snowy, mask, seed=0, progress=True).net).half().save(PRETRAINED)
-
-    net = msnn.pretrained()
-    views = {"MNIST + FSDD": test, "MNIST alone": test.only("image")}
-    rows = [
-        {"test": name, "examples": len(data), "accuracy": msnn.evaluate(net, data)}
-        for name, data in views.items()
-    ]
-    rows += [hearing(net, *item) for item in ({"FSDD alone": fsdd.load()[1]} | outside).items()]
-    print(pd.DataFrame(rows), flush=True)
-    everyone = join(list(fsdd.load()))
+def main(folder: str | None = None) -> None:
+    kept = Memory(folder, verbose=0).cache
+    images, clips = kept(many_pictures)(), join([kept(digit_voices)(), kept(other_voices)()])
+    trained = kept(train, ignore=["images", "clips"])
+    trained(images, clips).half().save(PRETRAINED)
+    rows, everyone = [*scores(msnn.pretrained())], join([*fsdd.load()])
+    print(pd.DataFrame(rows).to_string(), flush=True)
     for speaker in fsdd.SPEAKERS:
-        known = pair("others", images, clips.select(clips.speakers != speaker)).only("sound")
-        mask = Recipe(steps=8).learn_mask(known, "sound", seed=0)
-        listener = unhurried(LISTENER.train(known, mask, seed=0, progress=True).net)
-        stranger = everyone.select(everyone.speakers == speaker)
-        rows.append(hearing(listener, f"Left out: {speaker}", stranger))
-    pd.DataFrame(rows).round(4).to_csv(PRETRAINED_SCORES, index=False)
+        waves, labels, _ = everyone.select(everyone.speakers == speaker)
+        rows.append(hearing(trained(images, clips, speaker), f"Left out: {speaker}", waves, labels))
+    table = pd.DataFrame(rows).set_index("test").round(4)
+    table[["examples", "accuracy"]].dropna().to_csv(PRETRAINED_SCORES)
+    table.drop(columns="accuracy").to_csv(CONFIDENCE)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

@@ -84,6 +84,7 @@ def vary(wave: np.ndarray, other: np.ndarray, rng: Random) -> np.ndarray:
 def multiply(clips: Clips, count: int, rng: Random) -> Clips:
     """About `count` variations of the clips. Each keeps its speaker's name."""
     waves, rows = [], []
+    parselmouth.praat.run("random_initializeWithSeedUnsafelyButPredictably(0)")
     for row in tqdm(np.resize(rng.permutation(len(clips.labels)), count), "Voices", leave=False):
         with suppress(ValueError):  # nothing like one word was left
             waves.append(vary(clips.waves[row], clips.waves[rng.integers(len(clips.waves))], rng))

@@ -1,15 +1,17 @@
 """`predict` on made-up files that have the faults of real ones."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 from scipy.io import wavfile
 
 import msnn
+from msnn.audio import RATE
 from msnn.corpora import grid, sample
-from msnn.prediction import PRETRAINED, answer
+from msnn.prediction import PRETRAINED, read_example
 from msnn.readers import photos
-from msnn.readers.recordings import find_word
 
 
 @pytest.fixture(scope="module")
@@ -227,6 +229,15 @@ def test_both_senses_and_a_streamed_network(net, small, written, spoken, tmp_pat
         msnn.predict(None, **files)
 
 
+def test_the_answer_names_the_networks_own_classes(small, spoken, write_sound, tmp_path):
+    train = msnn.load_digits("sample")[0]
+    path = write_sound(tmp_path / "a.wav", spoken(1))
+    for classes, index in ((("no", "yes"), ["no", "yes"]), (("3", "7"), [3, 7])):
+        net = small(replace(train[train.labels < 2], classes=classes), senses="sound")
+        assert msnn.predict(net, sound=path).index.tolist() == index
+        assert list(read_example(net, sound=path).tracks) == ["sound"]
+
+
 def test_the_pretrained_network_is_small_and_works_with_either_sense(net, full):
     assert PRETRAINED.stat().st_size <= 5_000_000
     test = full[1][::10]
@@ -234,11 +245,16 @@ def test_the_pretrained_network_is_small_and_works_with_either_sense(net, full):
         assert msnn.evaluate(net, view) > least
 
 
-def test_the_pretrained_network_understands_a_stranger(net, real_data):
+def heard(net, wave, folder):
+    wavfile.write(folder / "a.wav", RATE, wave)
+    return msnn.predict(net, sound=folder / "a.wav")
+
+
+def test_the_pretrained_network_understands_a_stranger(net, real_data, tmp_path):
     with pytest.warns(UserWarning, match="Skipped"):
         clips = grid.load("digits")[1]
     right = [
-        answer(net, wave=find_word(wave)).idxmax() == label
+        heard(net, wave, tmp_path).idxmax() == label
         for wave, label in zip(clips.waves[::10], clips.labels[::10], strict=True)
     ]
     assert np.mean(right) > 0.7

@@ -1,127 +1,136 @@
-"""Find the one written digit in a grey picture, among shadows, ruled lines and the table."""
+"""Find the one written digit in a grey picture, among shadows, ruled lines and the table.
+
+The ink may be darker or lighter than the paper, and the digit fine, bold or cropped close. Each of
+these six readings offers its heaviest mark, and the one with the clearest outline is the digit.
+"""
+
+from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 from scipy import ndimage
+from scipy.spatial.distance import jaccard
+from skimage import measure
 
-CONTRAST = 0.1  # the least by which ink differs from paper, white to black being 1
+FINE, BOLD = 1 / 12, 2 / 5  # the widest stroke of each kind, as a share of the picture
+CONTRAST = {FINE: 0.06, BOLD: 0.3}  # the least of each kind, as a share of the picture's range
+FAINTEST = 0.35, 0.6  # shares of a mark's full ink that belong to it; the second sheds ruled lines
 SMALLEST = 7  # pixels of height that a digit needs
+MOST_HOLES, MOST_CONTACTS = 4, 8  # with the picture's edge; what has more of either is a grid
+SPECK, RIVAL = 0.03, 0.3  # shares of the digit's weight: too little to keep, too much to ignore
+CROPPED = 0.1  # a mark that fills this share of the picture may well touch its edge
+DARK_ODDS = 1.5  # most people write dark on light
+DOUBT = 0.3  # the odds of a mark that runs off the picture, or has the shade of the paper
 
 
 def find_digit(grey: np.ndarray, name: str) -> np.ndarray:
     """The digit's ink in [0, 1], cut out. A picture with no digit, or with several, is refused."""
     grey = ndimage.gaussian_filter(grey, max(grey.shape) / 500)
-    # First take the strokes for a pen's. If that finds none, the digit is bold or closely cropped.
-    ink = _ink(grey, max(grey.shape) // 12 + 1, local=True)
-    if min(grey.shape) < 60 or not _is_penned(grey, ink):
-        ink = _ink(grey, max(grey.shape) * 2 // 5 + 1, local=False)
-    marks, weights, main = _marks(ink)
-    if ink.max() < 1 or not _is_written(main, ink.max()):
-        raise ValueError(
-            f"{name} looks blank. Write one digit, dark on light, and crop the picture close to it."
-        )
-    boxes = dict(enumerate(ndimage.find_objects(marks), start=1))
-    rows, columns = boxes[int(weights.argmax())]
-    near = np.unique(marks[ndimage.distance_transform_edt(~main) < max(_size(main)) / 5])
-    for other in np.flatnonzero(weights > 0.1 * weights.max()).tolist():
+    grey = (grey - grey.min()) / max(np.ptp(grey), CONTRAST[BOLD])
+    readings = [
+        (odds * _clarity(shades, _gathered(marks, weights)), shades, ink, marks, weights)
+        for shades, odds in ((grey, DARK_ODDS), (1 - grey, 1))
+        for ink, marks, weights in _readings(shades)
+    ]
+    if not any(clarity for clarity, *_ in readings):
+        raise ValueError(f"{name} looks blank. Write one dark digit, and crop the picture to it.")
+    _, grey, ink, marks, weights = max(readings, key=lambda reading: reading[0])
+    digit, main = _gathered(marks, weights), marks == weights.argmax()
+    for other in (marks == number for number in np.flatnonzero(weights > RIVAL * weights.max())):
         # One digit's strokes may not touch, but only another digit stands as tall beside it.
-        beside = _overlap(boxes[other][0], rows) > 0.7 and _overlap(boxes[other][1], columns) < 0.1
-        if beside or (other not in near and weights[other] > 0.3 * weights.max()):
+        rows, columns = (1 - jaccard(other.any(axis), main.any(axis)) for axis in (1, 0))
+        is_apart = not digit[other].any() or (rows > 0.65 and columns < 0.05)
+        if is_apart and _clarity(grey, other) > RIVAL * _clarity(grey, main):
             raise ValueError(f"{name} seems to hold more than one mark. Crop it to a single digit.")
-    kept = np.isin(marks, near[weights[near] > 0.03 * weights.max()])
-    (box,) = ndimage.find_objects(kept.astype(int))
-    return (ink * ndimage.binary_dilation(kept) / np.percentile(ink[kept], 70)).clip(0, 1)[box]
+    ink = (ink * ndimage.binary_dilation(digit) / np.median(ink[digit])).clip(0, 1)
+    return ink[ndimage.find_objects(digit.astype(int))[0]]
 
 
-def _ink(grey: np.ndarray, size: int, local: bool) -> np.ndarray:
-    """How far each pixel stands out from the paper around it, where 1 is the least that counts.
-
-    Paper is what is left when everything narrower than `size` is painted over.
-    """
-    paper, step = np.median(grey), size // 6 + 1
-    if local:
-        coarse = ndimage.median_filter(grey[::step, ::step], 13)
-        paper = coarse.repeat(step, 0).repeat(step, 1)[: grey.shape[0], : grey.shape[1]]
-    dark, light = (ndimage.black_tophat(picture, size) for picture in (grey, 1 - grey))
-    # The wrong guess takes paper between strokes for ink, and that has the paper's shade.
-    merits = [(x**2 * np.abs(grey - paper)).sum() / (x.sum() + 1e-9) for x in (dark, light)]
-    ink = dark if 2 * merits[0] > merits[1] else light  # most people write dark on light
-    ink = _inside(ink / max(CONTRAST, 4 * np.percentile(ink, 30)), 1)
-    return _inside(ink, 0.35 * ink.max())
-
-
-def _inside(ink: np.ndarray, least: float) -> np.ndarray:
-    """Wipe printed boxes; and what reaches the picture's edge, if a real mark lies clear of it."""
-    marks, _ = ndimage.label(ink > least, np.ones((3, 3)))
-    on_rim, frames, any_inside = np.setdiff1d(_rim(marks), [0]), [], False
-    for number, box in enumerate(ndimage.find_objects(marks), start=1):
-        if box[0].stop - box[0].start > max(len(ink) / 15, SMALLEST):
-            mark = marks[box] == number
-            if _rim(ndimage.binary_dilation(mark)).mean() > 0.98 and mark.mean() < 0.25:
-                frames.append(number)
-            else:
-                any_inside |= number not in on_rim
-    wiped = np.isin(marks, [*frames, *(on_rim if any_inside else ())])
-    return ink * ~ndimage.binary_dilation(wiped, iterations=2)
+def _readings(grey: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+    """The ink and its `_marks`, for each reading of dark on light that finds something written."""
+    fine = _ink(grey, FINE, "edge")
+    rules = np.maximum(_rules(fine), _rules(fine.T).T)
+    # Beyond the edge a shadow or a rule goes on, but a digit that was cropped close does not.
+    inks = fine - rules, _ink(grey, BOLD, "edge") - rules, _ink(grey, BOLD, "maximum")
+    for ink, width, least_height in zip(inks, (FINE, BOLD, BOLD), (0.03, 0.03, 0.7), strict=True):
+        grain = np.percentile(ink, 20)
+        marks, weights = _marks(ink := ink - grain, max(CONTRAST[width], 4 * grain))
+        strength = np.percentile(ink[marks == weights.argmax()], 95)
+        for faintest in FAINTEST if weights.any() else ():
+            marks, weights = _marks(ink, faintest * strength)
+            if weights.any() and _is_written(marks == weights.argmax(), least_height):
+                yield ink, marks, weights
+                break
 
 
-def _marks(ink: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each pixel's mark, each mark's weight, and the heaviest. Ruled lines are the fainter ink."""
-    for share in (0.35, 0.5, 0.65):
-        marks, count = ndimage.label(ink > max(share * ink.max(), 0.7), np.ones((3, 3)))
-        weights = ndimage.sum_labels(ink * (marks > 0), marks, np.arange(count + 1))
-        main = (marks == weights.argmax()) & (marks > 0)
-        # No digit meets the edge so often, or encloses so many holes.
-        if ndimage.label(_rim(marks > 0))[1] <= 8 and _holes(main) <= 4:
-            return marks, weights, main
-    return marks, weights, np.zeros_like(marks, bool)
+def _ink(grey: np.ndarray, width: float, beyond: Literal["edge", "maximum"]) -> np.ndarray:
+    """Whatever is dark and narrower than `width`. `beyond` is how `np.pad` continues the paper."""
+    size = int(width * max(grey.shape)) | 1
+    return ndimage.black_tophat(np.pad(grey, size, beyond), size)[size:-size, size:-size]
 
 
-def _is_penned(grey: np.ndarray, ink: np.ndarray) -> bool:
-    """Whether the heaviest mark is a whole stroke, and not the tip of one or a gap between two."""
-    main = _marks(ink)[2]
-    if ink.max() < 1 or not main.any():
-        return False
-    shade, is_slender = np.median(grey[main]), _size(main)[0] ** 2 > 5 * main.sum()
-    is_unusual = abs(shade - np.median(grey)) > 2 * CONTRAST
-    if _rim(main).any():
-        return bool(is_slender and is_unusual)
-    around = np.isin(ndimage.distance_transform_cdt(~main), (3, 4))
-    is_alone = (np.abs(grey[around] - shade) < CONTRAST / 2).mean() < 0.02
-    return bool(is_slender or (is_alone and (is_unusual or shade < grey[around].mean())))
+def _rules(ink: np.ndarray) -> np.ndarray:
+    """The ink of lines that run down the picture from edge to edge, however they bend."""
+    # From above and from below, each pixel gets the faintest ink on the darkest path to it.
+    paths = ndimage.maximum_filter(np.stack([ink, ink[::-1]], 1), (5, 1, 3))
+    for row in range(1, len(paths)):
+        sideways = 3 if row % 3 == 0 else 1  # so a path leans by at most 18 degrees
+        before = ndimage.maximum_filter1d(paths[row - 1], sideways, mode="constant", cval=1)
+        paths[row] = np.minimum(paths[row], before)
+    return np.minimum(paths[:, 0], paths[::-1, 1]).clip(max=ink)
 
 
-def _is_written(mark: np.ndarray, contrast: float) -> bool:
-    """Whether a mark could be a digit, and is not a speck, a rule, a shadow or the table."""
-    height, width = _size(mark)
-    if height < max(SMALLEST, width / 4) or (
-        mark.sum() > 0.85 * height * width and width > height / 2
-    ):
-        return False
-    if not _rim(mark).any():
-        return True
-    if contrast < 2.5:
-        return False
-    if height > 0.85 * mark.shape[0] and width > 0.7 * mark.shape[1]:  # cropped close?
-        middle = mark[tuple(slice(side // 4, -side // 4) for side in mark.shape)]
-        return bool(middle.any()) or not any(
-            edge.all() for edge in (*mark[[0, -1]], *mark.T[[0, -1]])
-        )
-    is_solid = ndimage.distance_transform_edt(mark).max() > min(height, width) / 5
-    return bool(not is_solid and height < mark.shape[0])
+def _marks(ink: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:
+    """Each pixel's mark or 0, and each mark's weight. A printed box weighs nothing."""
+    marks = measure.label(ink > least)
+    weights = np.bincount(marks.ravel(), np.square(ink * (marks > 0)).ravel())
+    weights[_rim(marks)] *= DOUBT**2
+    for mark in measure.regionprops(marks * (weights > SPECK * weights.max())[marks]):
+        if mark.extent < 0.25 and mark.area_filled > 0.9 * mark.area_bbox:
+            weights[mark.label] = 0
+    if weights.argmax() not in _rim(marks):
+        weights[_rim(marks)] = 0
+    return marks, weights
 
 
-def _holes(mark: np.ndarray) -> int:
-    return ndimage.label(ndimage.binary_erosion(ndimage.binary_fill_holes(mark) & ~mark))[1]
+def _gathered(marks: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The heaviest mark, the strokes that lie near it, and those that lie near them."""
+    digit = marks == weights.argmax()
+    for _ in range(2):
+        near = np.unique(marks[ndimage.maximum_filter(digit, 2 * (digit.any(1).sum() // 5) + 1)])
+        digit = np.isin(marks, near[weights[near] > SPECK * weights.max()])
+    return digit
 
 
-def _size(mark: np.ndarray) -> tuple[int, int]:
-    return int(mark.any(1).sum()), int(mark.any(0).sum())
+def _is_written(mask: np.ndarray, least_height: float) -> bool:
+    """Whether a mark could be a digit, and is not a speck, a rule, a shadow or a grid."""
+    (mark,) = measure.regionprops(mask.astype(int))
+    height, width = mark.image.shape
+    holes = np.bincount(measure.label(mark.image_filled & ~mark.image).ravel())[1:]
+    is_tall = height >= max(SMALLEST, least_height * len(mask), width / 4)
+    is_grid = _contacts(mask) > MOST_CONTACTS or (holes > mark.area / 50).sum() > MOST_HOLES
+    is_shadow = _contacts(mask) and mark.extent > 0.3 and mark.area_bbox < mask.size / 2
+    is_table = _rim(mask).mean() > 0.45
+    is_blot = mark.solidity > 0.85 and mark.axis_major_length < 2.5 * mark.axis_minor_length
+    return is_tall and not (is_grid or is_shadow or is_table or is_blot)
+
+
+def _clarity(grey: np.ndarray, mask: np.ndarray) -> float:
+    """The squared contrast that nearly all of a mark's outline has, summed along it."""
+    edges = grey - ndimage.minimum_filter(grey, 7)
+    outline = edges[ndimage.distance_transform_cdt(~mask) == 2] - np.percentile(edges, 15)
+    if not len(outline) or (contrast := np.percentile(outline, 15)) < CONTRAST[FINE]:
+        return 0
+    around = grey[ndimage.maximum_filter(mask, mask.any(1).sum())]
+    is_paper = np.median(around) - np.median(grey[mask]) < contrast / 2
+    doubts = is_paper + (mask.mean() < CROPPED) * np.sqrt(_contacts(mask) / 2)
+    return np.square(outline.clip(0, contrast)).sum() * DOUBT**doubts
+
+
+def _contacts(mask: np.ndarray) -> int:
+    return measure.label(_rim(mask)).max()
 
 
 def _rim(picture: np.ndarray) -> np.ndarray:
     """The pixels of the edge, in order round the picture."""
     return np.r_[picture[0], picture[:, -1], picture[-1, ::-1], picture[::-1, 0]]
-
-
-def _overlap(other: slice, own: slice) -> float:
-    return (min(other.stop, own.stop) - max(other.start, own.start)) / (own.stop - own.start)

@@ -17,12 +17,11 @@ STROKE = 2.3  # pixels of the frame: about MNIST's pen
 
 def read_digit(path: File) -> np.ndarray:
     """The one digit in a picture file: (28, 28) uint8, light on dark. A blank page is refused."""
-    return _framed(find_digit(_read(path), str(path)))
+    return framed(find_digit(_read(existing(path)), str(path)))
 
 
 def _read(path: File) -> np.ndarray:
     """Upright and grey, in [0, 1], and at most `SIDE` pixels a side."""
-    path = existing(path)
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(path) as file:
             if file.width * file.height > MOST_PIXELS:
@@ -32,38 +31,32 @@ def _read(path: File) -> np.ndarray:
     except Image.DecompressionBombError as error:
         raise ValueError(f"{path} has over {MOST_PIXELS:,} pixels. Make it smaller.") from error
     except (OSError, SyntaxError, ValueError) as error:
-        raise ValueError(
-            f"Cannot read {path} as a picture ({error}). Give a whole PNG, JPEG or WebP file."
-        ) from error
+        raise ValueError(f"Cannot read {path} as a picture ({error}). Try PNG or JPEG.") from error
     if picture.mode.startswith(("I", "F")):  # 16 bits and more, which `convert` would clip
         values = np.asarray(picture, np.float32)
         picture = Image.fromarray(255 * values / max(values.max(), 1)).convert("L")
     picture = picture.convert("LA")
     picture.thumbnail((SIDE, SIDE), Image.Resampling.BOX)
     grey, opacity = np.moveaxis(np.asarray(picture) / 255, 2, 0)
-    shown = opacity > opacity.max() / 2
-    if shown.sum() <= 0.6 * shown.any(0).sum() * shown.any(1).sum() or np.ptp(grey[shown]) < 0.1:
-        return 1 - opacity  # only the strokes are there, whatever their colour
-    return grey * opacity + (1 - opacity) * np.median(grey[shown])
+    behind = np.sum((grey - 0.5) * opacity) < 0  # white behind dark strokes, black behind light
+    return grey * opacity + behind * (1 - opacity)
 
 
-def _framed(ink: np.ndarray) -> np.ndarray:
-    fine = 8  # times the frame's resolution, to thicken or thin the strokes at
-    ink = _resized(ink, BOX * fine)
-    depth = ndimage.distance_transform_edt(np.pad(ink > 0.5, 1))
-    stroke = 4 * depth[depth > 0].mean()  # a band's mean depth is a quarter of its width
-    if (change := round(STROKE * fine - stroke)) > fine / 2:
-        round_pen = np.hypot(*np.indices((change + 1,) * 2) - change / 2) <= change / 2
-        ink = ndimage.grey_dilation(np.pad(ink, change // 2), footprint=round_pen)
-    small = _resized(ink, BOX)
-    frame = np.pad(small, FRAME)
+def framed(ink: np.ndarray) -> np.ndarray:
+    """Ink in [0, 1], cut out, as MNIST would show it: thickened if thin, scaled and centred."""
+    ink = _resized(ink, max(*ink.shape, 3 * BOX))
+    stroke = ink > ink.max() / 2
+    # A band's mean depth is a quarter of its width, and half a pixel.
+    width = 4 * ndimage.distance_transform_edt(np.pad(stroke, 1)).sum() / stroke.sum() - 2
+    if (reach := (STROKE / BOX * max(ink.shape) - width) / 2) > 0:
+        ink, stroke = (np.pad(x, round(reach)) for x in (ink, stroke))
+        ink = np.maximum(ink, (reach + 1 - ndimage.distance_transform_edt(~stroke)).clip(0, 1))
+    frame = np.pad(_resized(ink, BOX), FRAME)
     top, left = (np.array(ndimage.center_of_mass(frame)) - FRAME // 2).round().astype(int)
     return (255 * frame[top : top + FRAME, left : left + FRAME] / frame.max()).astype(np.uint8)
 
 
 def _resized(ink: np.ndarray, longest: int) -> np.ndarray:
     height, width = (max(round(side * longest / max(ink.shape)), 1) for side in ink.shape)
-    picture = Image.fromarray(ink.astype(np.float32)).resize(
-        (width, height), Image.Resampling.LANCZOS
-    )
-    return np.asarray(picture).clip(0, 1)
+    picture = Image.fromarray(ink.astype(np.float32))
+    return np.asarray(picture.resize((width, height), Image.Resampling.LANCZOS)).clip(0, 1)
