@@ -7,6 +7,7 @@ from contextlib import ExitStack
 
 from joblib import parallel_config
 
+from msnn.check import check
 from msnn.experiments.claims import STUDIES
 from msnn.experiments.reproduce import reproduce
 
@@ -14,7 +15,9 @@ from msnn.experiments.reproduce import reproduce
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the command line."""
     parser = argparse.ArgumentParser(prog="msnn")
-    command = parser.add_subparsers(required=True, metavar="reproduce").add_parser(
+    commands = parser.add_subparsers(required=True, dest="command")
+    commands.add_parser("check", help="test and time each way of computing on this machine")
+    command = commands.add_parser(
         "reproduce",
         help="run the full-size experiments",
         description="Run full-size experiments. Stop at any time: the same command resumes.",
@@ -27,6 +30,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     option("--jobs", type=int, default=1, help="runs at once on this machine; -1 is one a core")
     option("--scheduler", metavar="ADDRESS", help="of a Dask cluster whose workers have msnn")
     given = parser.parse_args(arguments)
+    if given.command == "check":
+        sys.exit(0 if check() else 1)
     try:
         with ExitStack() as stack:
             if given.scheduler:

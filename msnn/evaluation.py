@@ -51,12 +51,10 @@ def respond(
 
     net.shared_senses(data)
     check_finite(net.state_dict())
-    with running(net, device, training=False) as prepare:
+    with running(net, device, BATCH, len(data)) as prepare:
         run, outputs = prepare(step), []
         for start in range(0, len(data), BATCH):
-            batch = data[start : start + BATCH]
-            spikes = net.encode(batch, derive(seed, "test", start))
-            outputs.append(run(spikes, torch.from_numpy(batch.labels)))
+            outputs.append(run(data[start : start + BATCH], derive(seed, "test", start)))
     scores, rates, layers = (torch.cat(column).cpu() for column in zip(*outputs, strict=True))
     report_firing(net, layers)
     return Responses(scores, rates)

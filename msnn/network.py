@@ -242,13 +242,11 @@ class MSNN(nn.Module):
             for name, pathway in pathways.items()
         }
 
-    def encode(self, data: Dataset, seed: int = 0) -> dict[str, Tensor]:
+    def encode(self, data: Dataset, seed: int = 0, draw: Any = bernoulli) -> dict[str, Tensor]:
         """Return `data` as boolean spikes for `net(**spikes)`. Give each batch its own `seed`."""
         senses, steps = self.settings.senses, self.settings.steps
         return {
-            keyword(name): bernoulli(
-                rates, steps, stream(seed, "spikes", name), senses[name].streamed
-            )
+            keyword(name): draw(rates, steps, stream(seed, "spikes", name), senses[name].streamed)
             for name, rates in self.features(data, seed).items()
         }
 

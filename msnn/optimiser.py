@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from msnn.checks import is_finite
+from msnn.kernels.graph import Adam
 
 WARM_UP, LATER_WARM_UP = 10, 3  # steps, for a new network and for one that has been trained
 
@@ -47,7 +48,7 @@ class Optimiser:
         groups = [
             {"params": x, "lr": rate} for x, rate in zip(self.weights, self.rates, strict=True)
         ]
-        self.adam = torch.optim.Adam(groups, fused=True, capturable=self.peaks.is_cuda)
+        self.adam = Adam(groups, fused=True, capturable=self.peaks.is_cuda)
 
     def step(self, loss: Tensor | None) -> None:
         """Move every weight that the loss depends on."""

@@ -61,7 +61,7 @@ def fit(
             work with a sense missing.
         wiring: Learn the mask too. The network's mask becomes this one's.
         seed: Draws the order, the noise and the spikes. A later call goes on with new draws.
-        device: Where to compute, such as "cpu". By default, a GPU if there is one.
+        device: Where to compute, such as "cpu". By default, a GPU if the work is large enough.
         progress: Whether to show a progress bar.
 
     Returns:
@@ -87,7 +87,8 @@ def fit(
     order = _order(len(data), epochs * epoch_size, draws).reshape(epochs, epoch_size)
     history, dropping = [], stream(draws, "dropping")
     bar = tqdm(total=order.size, unit=" examples", disable=not progress, leave=False)
-    with bar, filters_learning(net, learn_filters), running(net, device, True, wiring) as prepare:
+    placed = running(net, device, min(batch_size, epoch_size), order.size, rule, wiring)
+    with bar, filters_learning(net, learn_filters), placed as prepare:
         _take_statistics(net, data, draws)
         named = [*net.named_parameters(), *(wiring.named_parameters() if wiring else ())]
         weights = {name: weight for name, weight in named if weight.requires_grad}
@@ -101,8 +102,7 @@ def fit(
                 batch = data[rows[start : start + batch_size]]
                 if dropping.random() < drop_sense:
                     batch = batch.only(senses[dropping.integers(len(senses))])
-                spikes = net.encode(batch, derive(draws, "train", epoch, start))
-                sums, shares = step(spikes, torch.from_numpy(batch.labels))
+                sums, shares = step(batch, derive(draws, "train", epoch, start))
                 totals += sums
                 layers.append(shares)
                 bar.update(len(batch))

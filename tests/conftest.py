@@ -77,6 +77,15 @@ def page(browser):
         yield context.new_page()
 
 
+@pytest.fixture
+def card():
+    """A pretend CUDA device, which counts what it is asked to do."""
+    import pretend_cuda
+
+    with pretend_cuda.plugged_in() as card:
+        yield card
+
+
 @pytest.fixture(scope="session")
 def sample():
     """The embedded training and test sets."""

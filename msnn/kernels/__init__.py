@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from msnn.checks import check_choice
-from msnn.kernels import plain
+from msnn.kernels import plain, trial
 from msnn.neurons import Neuron
 
 BACKENDS = ("auto", "plain", "fp32", "bf16", "graph")
@@ -47,13 +47,15 @@ def choose(name: str, weight: Tensor, inputs: list[Tensor], standard: bool = Tru
     check_choice("backend", name, BACKENDS)
     fusable = (
         standard
-        and weight.is_cpu
+        and (weight.is_cpu or weight.is_cuda)
         and weight.dtype == torch.get_default_dtype() == torch.float32
         and all(spikes.dtype == torch.bool for spikes in inputs)
-        and not (torch.compiler.is_compiling() or torch.is_autocast_enabled("cpu"))
+        and not (torch.compiler.is_compiling() or torch.is_autocast_enabled(weight.device.type))
     )
     if name in ("plain", "graph") or not fusable:
         return plain
+    if weight.is_cuda:
+        return trial.convolution(weight.device) if name == "auto" else plain
     from msnn.kernels.cpu import Fused  # sets up the kernels, which a GPU has no use for
 
     use_bf16 = name == "bf16" or (name == "auto" and has_bf16())

@@ -1,47 +1,62 @@
-"""Replay a whole step as one CUDA graph, so that the GPU does not wait for Python.
+"""Replay a whole step as one CUDA graph, so that the GPU does not wait for Python."""
 
-This has not yet run on a real GPU, so it is used only where `net.backend = "graph"`.
-"""
-
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
 
 import torch
 from torch import Tensor
+from torch.utils._pytree import tree_leaves, tree_map
 
-Step = Callable[[dict[str, Tensor], Tensor], tuple[Tensor, ...]]
-WARM_UP = 3  # ordinary runs before a capture, in which the GPU's libraries set themselves up
+Step = Callable[..., tuple[Tensor, ...]]  # of tensors, which may be in tuples and dictionaries
+_side = cache(lambda device: torch.cuda.Stream(device))  # each stream keeps memory of its own
 
 
-def replayed(step: Step, device: torch.device) -> Step:
-    """`step`, captured once for each set of input shapes. It must never wait for the GPU."""
-    runs: Counter[tuple] = Counter()
-    captured = {}
-    side = torch.cuda.Stream(device)
+def replayed(step: Step, device: torch.device, give_up: Callable[..., None]) -> Step:
+    """`step`, run once for each set of input shapes to set libraries up, and then replayed.
 
-    def run(inputs: dict[str, Tensor], labels: Tensor) -> tuple[Tensor, ...]:
-        key = tuple((name, tensor.shape) for name, tensor in inputs.items())
-        runs[key] += 1
-        if runs[key] <= WARM_UP:
-            side.wait_stream(torch.cuda.current_stream())
-            with torch.cuda.stream(side):
-                outputs = step(inputs, labels)
-            torch.cuda.current_stream().wait_stream(side)
-            return outputs
-        if key not in captured:
-            graph, slots = torch.cuda.CUDAGraph(), {name: x.clone() for name, x in inputs.items()}
-            answers = labels.clone()
-            with torch.cuda.graph(graph, stream=side):  # records the work, and does none
-                captured[key] = graph, slots, answers, step(slots, answers)
-        graph, slots, answers, outputs = captured[key]
-        answers.copy_(labels)
-        for name, slot in slots.items():
-            slot.copy_(inputs[name])
+    If a capture fails, as when `step` waits for the GPU, `give_up` is told and Python goes on.
+    """
+    graphs: dict[str, Any] = {}
+    failed = False
+
+    def run(*inputs: Any) -> tuple[Tensor, ...]:
+        nonlocal failed
+        key = repr(tree_map(Tensor.size, inputs))
+        if key in graphs and not (graphs[key] or failed):
+            try:
+                graph, slots = torch.cuda.CUDAGraph(), tree_map(Tensor.clone, inputs)
+                with torch.cuda.graph(graph, stream=_side(device)):  # records, and does no work
+                    outputs = step(*slots)
+                graphs[key] = graph, slots, outputs
+            except Exception as error:
+                failed = True
+                give_up("graph", device, error)
+        if not graphs.setdefault(key, None):
+            return step(*inputs)
+        graph, slots, outputs = graphs[key]
+        for slot, given in zip(tree_leaves(slots), tree_leaves(inputs), strict=True):
+            slot.copy_(given)
         graph.replay()
-        return tuple(output.clone() for output in outputs)
+        return tuple(output.clone() for output in outputs)  # the next replay overwrites them
 
-    def on_device(inputs: dict[str, Tensor], labels: Tensor) -> tuple[Tensor, ...]:
-        with torch.cuda.device(device):
-            return run(inputs, labels)
+    return _aside(device)(run)
 
-    return on_device
+
+@contextmanager
+def _aside(device: torch.device) -> Iterator[None]:
+    """Work on a side stream, in turn with the current one. The default cannot be captured."""
+    side, current = _side(device), torch.cuda.current_stream(device)
+    side.wait_stream(current)
+    try:
+        with torch.cuda.stream(side):
+            yield
+    finally:
+        current.wait_stream(side)
+
+
+class Adam(torch.optim.Adam):
+    """Without the check for a capture, which warns of a first run and starts an unused GPU."""
+
+    _cuda_graph_capture_health_check = _accelerator_graph_capture_health_check = lambda _: None

@@ -51,4 +51,5 @@ class Wiring(nn.Module):
             net.mask = self(mask)
             yield
         finally:
-            net.mask = mask.copy_(self.mask)
+            net.mask = mask  # first, since the next line can fail with the GPU
+            mask.copy_(self.mask)
