@@ -76,7 +76,7 @@ def reproduce(
             if not results.read_if_whole(path := _path(folder / name, case, seed)):
                 mask = _union_mask(folder, seed) if study.masked else None
                 job = Job(source, study.recipe, seed, study.samples, mask)
-                tasks.append(delayed(_run)(study, job, case, path))
+                tasks.append(delayed(_run)(study, job, case, path, os.getenv("MSNN_DEVICE", "")))
         for path, run in tqdm(parallel(tasks), name, total, initial=total - len(tasks), unit="run"):
             results.write(path, run)
 
@@ -141,8 +141,9 @@ def _end_with(parent: int) -> None:
     Thread(target=watch, daemon=True).start()
 
 
-def _run(study: Study, job: Job, case: dict[str, Any], path: Path) -> tuple[Path, dict[str, Any]]:
+def _run(study: Study, job: Job, case: dict, path: Path, device: str) -> tuple[Path, dict]:
     """One run, on any worker. Every row gets the case, the seed and the sizes."""
+    os.environ["MSNN_DEVICE"] = device  # a worker may be older than the setting, or elsewhere
     recipe, tables, made_with = job.recipe, {}, _provenance()
     sizes = {name: getattr(recipe, name) for name in ("rule", "channels", "neurons")}
     sizes["steps"] = recipe.steps or Settings.steps

@@ -117,11 +117,11 @@ def _lent(module: nn.Module, device: torch.device, read_only: bool) -> Iterator[
             module.to(home)  # gradients, and whatever the user's code has added
 
 
-@torch.inference_mode(False)  # weights copied in that mode could never be trained
 def _copy(x: Tensor, device: torch.device, keep: bool) -> Tensor:
     values, place, copy = _copies.pop(x, (None, None, None))
     if place != (device, x.dtype) or not torch.equal(values, x.data.cpu()):
-        values, place, copy = x.data.clone(), (device, x.dtype), x.data.to(device)
+        with torch.inference_mode(x.is_inference()):  # a copy must be of the weight's own kind
+            values, place, copy = x.data.clone(), (device, x.dtype), x.data.to(device)
     if keep:
         _copies[x] = values, place, copy
     return copy

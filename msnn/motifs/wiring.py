@@ -36,7 +36,7 @@ class Wiring(nn.Module):
         if self.budget is None:
             return scores > 0
         best = scores.flatten().topk(self.budget, sorted=False).indices
-        chosen = torch.zeros(scores.numel(), dtype=torch.bool, device=scores.device)
+        chosen = scores.new_zeros(scores.numel(), dtype=torch.bool)
         return chosen.index_fill_(0, best, True).view_as(scores)
 
     def forward(self, mask: Tensor) -> Tensor:

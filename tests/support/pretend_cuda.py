@@ -205,9 +205,12 @@ class Functions(TorchFunctionMode):
             return function(card.move(args[0].detach(), inward=False), **kwargs)
         if kwargs.get("device") is not None and name != "_parse_to":
             inward = torch.device(kwargs["device"]).type == "cuda"
-            result = function(*args, **kwargs | {"device": "cpu"})
-            is_copy = name in ("tensor", "as_tensor") or not inward
-            return card.move(result, inward) if is_copy else card.adopt(result)
+            result = (make := partial(function, *args, **kwargs | {"device": "cpu"}))()
+            if name in ("tensor", "as_tensor") or not inward:
+                return card.move(result, inward)
+            if card.recording:
+                card.recording.work.append((make, [result]))
+            return card.adopt(result)
         return function(*args, **kwargs)
 
 
