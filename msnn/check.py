@@ -27,7 +27,7 @@ def check() -> bool:
     print(f"{platform.platform()}\nCPU: {cpu}\nGPU: {gpu}")
     paths = [("cpu", name) for name in ["plain", "fp32", *["bf16"] * kernels.has_bf16()]]
     paths += [("cuda", name) for name in ("plain", "graph", "auto") if torch.cuda.is_available()]
-    losses, agree = [], True
+    losses: list[float] = []  # of the paths that agree
     for device, backend in paths:
         print(f"{device:5}{backend:6}", end="", flush=True)
         trial.verdicts.clear()
@@ -35,16 +35,15 @@ def check() -> bool:
             with warnings.catch_warnings():
                 warnings.filterwarnings("error", "msnn will do without")
                 loss, seconds = _train(device, backend)
-            losses.append(loss)
             weight = torch.zeros(1, device=device)
             gap = trial.compare(kernels.choose(backend, weight, []), weight.device)
-            if not abs(loss - losses[0]) < LOSS_TOLERANCE * losses[0]:
+            if losses and not abs(loss - losses[0]) < LOSS_TOLERANCE * losses[0]:
                 raise RuntimeError(f"Its loss is {loss:.3f}, and not {losses[0]:.3f}.")
             print(f"agrees within {gap:.0e}, loss {loss:.3f}, {1000 * seconds:6.1f} ms a step")
+            losses.append(loss)
         except Exception as error:  # the other paths still belong in the report
             print(f"FAILS: {error}")
-            agree = False
-    return agree
+    return len(losses) == len(paths)
 
 
 def _train(device: str, backend: str) -> tuple[float, float]:

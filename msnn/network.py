@@ -243,7 +243,7 @@ class MSNN(nn.Module):
         }
 
     def encode(self, data: Dataset, seed: int = 0, draw: Any = bernoulli) -> dict[str, Tensor]:
-        """Return `data` as boolean spikes for `net(**spikes)`. Give each batch its own `seed`."""
+        """Return `data` as spikes for `net(**spikes)`, by `draw`. Give each batch a new `seed`."""
         senses, steps = self.settings.senses, self.settings.steps
         return {
             keyword(name): draw(rates, steps, stream(seed, "spikes", name), senses[name].streamed)

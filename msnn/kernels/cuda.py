@@ -18,10 +18,8 @@ from msnn import neurons
 from msnn.kernels import plain
 from msnn.neurons import LIFState, Neuron
 
-SIZE = 5
-TAPS = SIZE * SIZE
-WEIGHTS = TAPS + 1  # of a channel, with its bias
-POOL = 4
+SIZE, POOL = 5, 4  # a filter's width, and the neurons in a pool
+TAPS, WEIGHTS = SIZE**2, SIZE**2 + 1  # of a filter, without and with its bias
 THREADS = 128  # in a block
 FEWEST_BLOCKS = 128  # Numba warns of fewer, and the spare ones end at once
 
@@ -147,8 +145,7 @@ def _backward(neuron: Neuron, arrays: tuple) -> None:
     pool, channel = divmod(feature, sums.shape[2])
     y, x = divmod(pool, (frames.shape[3] - SIZE + 1) // 2)
     d_taps = cuda.local.array(WEIGHTS, float32)
-    for k in range(WEIGHTS):
-        d_taps[k] = 0
+    d_taps[:] = 0
     d_mean = d_rate[b, feature] / float32(len(frames))
     d0 = d1 = d2 = d3 = float32(0)
     for t in range(len(frames) - 1, -1, -1):

@@ -4,19 +4,17 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
+from threading import RLock
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.backends import cudnn
 from torch.utils._pytree import tree_map
 from torch.utils.weak import WeakIdKeyDictionary
 
-from msnn import learning
 from msnn.kernels import draws, trial
 from msnn.kernels.graph import Step, replayed
-from msnn.layers import Pathway
-from msnn.motifs.wiring import Wiring
-from msnn.network import MSNN
 from msnn.neurons import is_standard
 
 Device = str | torch.device | None
@@ -24,18 +22,18 @@ Device = str | torch.device | None
 # GPU 10 ms to launch a step, however small, and 0.1 s to take the weights and capture a graph.
 SMALL_STEP, SMALL_JOB = 5e8, 5e9
 _HOOKS = "_forward", "_forward_pre", "_backward", "_backward_pre", "_post_accumulate_grad"
+_turn = RLock()  # threads take turns on the GPU, or one would spoil the capture of another
 _copies = WeakIdKeyDictionary()  # for each weight, its values when last sent, and what was sent
 
 
-def pick_device(net: MSNN, asked: Device, batch: int, size: int, training: bool) -> torch.device:
+def pick_device(net: Any, asked: Device, batch: int, size: int, training: bool) -> torch.device:
     """The device asked for, or MSNN_DEVICE; else the network's own, or a GPU if that is quicker."""
     work = sum(x.numel() for x in net.parameters()) * net.settings.steps * (3 if training else 1)
     is_small = work * min(batch, size) < SMALL_STEP or work * size < SMALL_JOB
-    stays = net.backend in ("fp32", "bf16") or (net.backend == "auto" and is_small)
-    asked = os.environ.get("MSNN_DEVICE") if asked is None else asked
+    goes = net.backend in ("plain", "graph") or (net.backend == "auto" and not is_small)
+    asked, own = os.getenv("MSNN_DEVICE") if asked is None else asked, net.bias.device
     if asked in (None, ""):
-        goes = net.bias.is_cpu and not stays and torch.cuda.is_available()
-        asked = "cuda" if goes else net.bias.device
+        asked = "cuda" if goes and own.type == "cpu" and torch.cuda.is_available() else own
     try:
         device = torch.device(asked)
     except RuntimeError:
@@ -47,34 +45,33 @@ def pick_device(net: MSNN, asked: Device, batch: int, size: int, training: bool)
 
 @contextmanager
 def running(
-    net: MSNN, device: Device, batch: int, size: int, rule: Any = None, wiring: Any = None
+    net: Any, device: Device, batch: int, size: int, rule: Any = None, wiring: Any = None
 ) -> Iterator[Callable[[Step], Step]]:
     """Lend a network to a device for `size` examples, in train mode if there is a `rule`.
 
     Yields a function that turns `step(spikes, labels)` into `step(data, seed)`.
     """
-    device = pick_device(net, device, batch, size, rule is not None)
-    modules, replay, is_ours = [net, wiring] if wiring else [net], False, False
-    if device.type == "cuda":
-        is_ours = is_standard(net.settings.neuron) and _only_our_code(modules, rule)
-        if net.backend == "auto":
-            trial.convolution(device)  # now, while its failure can still send the work to the CPU
-        wanted = net.backend == "graph" or (net.backend == "auto" and is_ours)
-        replay = wanted and trial.works("graph", device)
-        device = device if trial.works("plain", device) else torch.device("cpu")
+    device, replay = pick_device(net, device, batch, size, rule is not None), False
+    modules, steps = [net, wiring] if wiring else [net], net.settings.steps
+    is_ours = device.type == "cuda" and _only_our_code(net, rule, modules)
 
     def prepare(step: Step) -> Step:
         def drawing(senses: dict[str, Any], labels: Tensor) -> tuple[Tensor, ...]:
-            plans = {name: x for name, x in senses.items() if isinstance(x, tuple)}
-            drawn = {name: draws.draw(net.settings.steps, *x) for name, x in plans.items()}
+            drawn = {n: draws.draw(steps, *x) for n, x in senses.items() if isinstance(x, tuple)}
             return step(senses | drawn, labels)
 
-        run = replayed(drawing, device, trial.give_up) if replay else drawing
+        run = replayed(drawing, net.bias.device, trial.give_up) if replay else drawing
         return lambda data, seed: run(*_sent(net, data, seed))
 
     with ExitStack() as stack:
+        if device.type == "cuda":
+            stack.enter_context(_turn)
+            if net.backend == "auto":
+                trial.convolution(device)  # now, while a failure can still send the work to the CPU
+            wanted = net.backend == "graph" or (net.backend == "auto" and is_ours)
+            replay = wanted and trial.works("graph", device)
+            device = device if trial.works("plain", device) else torch.device("cpu")
         stack.callback(net.train, net.training)
-        cudnn = torch.backends.cudnn
         stack.callback(setattr, cudnn, "deterministic", cudnn.deterministic)
         cudnn.deterministic = True  # its quickest methods would give one seed different results
         for module in modules:
@@ -83,11 +80,10 @@ def running(
         yield prepare
 
 
-def _sent(net: MSNN, data: Any, seed: int) -> tuple:
+def _sent(net: Any, data: Any, seed: int) -> tuple:
     """A batch's spikes and labels on the network's device. A GPU gets rates, to draw the spikes."""
-    is_gpu, is_ours = net.bias.is_cuda, getattr(net.encode, "__func__", None) is MSNN.encode
-    senses = net.encode(data, seed, draws.plan) if is_gpu and is_ours else net.encode(data, seed)
-    batch = senses, torch.from_numpy(data.labels)
+    how = [draws.plan] if (is_gpu := net.bias.is_cuda) and _is_ours(net.encode) else []
+    batch = net.encode(data, seed, *how), torch.from_numpy(data.labels)
     with suppress(RuntimeError):  # where memory cannot be pinned, a copy may wait for the GPU
         batch = tree_map(Tensor.pin_memory, batch) if is_gpu else batch
     return tree_map(lambda x: x.to(net.bias.device, non_blocking=is_gpu), batch)
@@ -127,13 +123,18 @@ def _copy(x: Tensor, device: torch.device, keep: bool) -> Tensor:
     return copy
 
 
-def _only_our_code(modules: list[Any], rule: Any) -> bool:
+def _only_our_code(net: Any, rule: Any, modules: list[Any]) -> bool:
     """A replay runs no Python, so it would skip what a user's rule, cell, hook or subclass does."""
     layers = [layer for module in modules for layer in module.modules()]
     holders = [*layers, *(x for module in modules for x in module.parameters())]
     added = [getattr(x, f"{name}_hooks", None) for x in holders for name in _HOOKS]
     added += [getattr(nn.modules.module, f"_global{name}_hooks", None) for name in _HOOKS]
     added += [callable(x) for layer in layers for x in vars(layer).values()]
-    added += [type(layer) not in (MSNN, nn.ModuleDict, Pathway, Wiring) for layer in layers]
-    rule = rule.func if isinstance(rule, partial) else rule
-    return rule in (None, learning.bp, learning.reward, learning.drtp) and not any(added)
+    added += [not type(x).__module__.startswith(("msnn.", "torch.nn.modules.")) for x in layers]
+    return is_standard(net.settings.neuron) and (rule is None or _is_ours(rule)) and not any(added)
+
+
+def _is_ours(function: Any) -> bool:
+    """A wrapper can borrow its `__module__` from what it wraps, but not its globals."""
+    function = function.func if isinstance(function, partial) else function
+    return getattr(function, "__globals__", {}).get("__name__", "").startswith("msnn.")

@@ -14,10 +14,7 @@ _side = cache(lambda device: torch.cuda.Stream(device))  # each stream keeps mem
 
 
 def replayed(step: Step, device: torch.device, give_up: Callable[..., None]) -> Step:
-    """`step`, run once for each set of input shapes to set libraries up, and then replayed.
-
-    If a capture fails, as when `step` waits for the GPU, `give_up` is told and Python goes on.
-    """
+    """`step`, run once for each set of input shapes, then replayed unless its capture fails."""
     graphs: dict[str, Any] = {}
     failed = False
 
@@ -33,7 +30,7 @@ def replayed(step: Step, device: torch.device, give_up: Callable[..., None]) -> 
             except Exception as error:
                 failed = True
                 give_up("graph", device, error)
-        if not graphs.setdefault(key, None):
+        if not graphs.setdefault(key, None):  # a first run lets libraries and Adam set up
             return step(*inputs)
         graph, slots, outputs = graphs[key]
         for slot, given in zip(tree_leaves(slots), tree_leaves(inputs), strict=True):

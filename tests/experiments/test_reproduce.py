@@ -66,6 +66,19 @@ def test_a_small_piece_of_the_dubs(real_data, tmp_path, monkeypatch):
     assert errors["listeners"] == 0 < errors["network"]
 
 
+def test_workers_follow_the_device_setting_of_each_call(tmp_path, monkeypatch):
+    def look(job):
+        return {"toy": pd.DataFrame({"device": [os.getenv("MSNN_DEVICE")], "pid": os.getpid()})}
+
+    toy = {"toy": job.Study(look, job.PAPER, job.grid())}
+    for device in "cpu", "cuda":  # the second call finds the workers of the first
+        monkeypatch.setenv("MSNN_DEVICE", device)
+        run([], tmp_path / device, seeds=2, jobs=2, studies=toy)
+        table = msnn.load_results("toy", tmp_path / device)
+        assert set(table["device"]) == {device}
+        assert os.getpid() not in set(table["pid"])
+
+
 def test_a_stopped_study_resumes_and_gives_the_same_table(tmp_path):
     def stopping(job, **case):
         if job.seed == 1:

@@ -103,6 +103,7 @@ def test_the_counts_of_a_step_at_the_papers_size(card, idle_kernel, sample):
         assert 0 < step["bytes in"] < 350_000
         assert step["waits"] == 0
     assert fit["bytes out"] == 0
+    net = copy.deepcopy(net)
     net.backend = "plain"
     plain = counted(card, lambda: teach(100)) - counted(card, lambda: teach(50))
     assert 0 < fit["traffic"] < plain["traffic"] / 10
