@@ -9,6 +9,7 @@ from msnn.data.files import File
 from msnn.data.signals import Arrays
 from msnn.data.tracks import Track
 from msnn.evaluation import respond
+from msnn.kernels.devices import Device
 from msnn.network import MSNN, load
 from msnn.readers.photos import read_digit
 from msnn.readers.recordings import read_word
@@ -26,15 +27,21 @@ def pretrained() -> MSNN:
 
 
 def predict(
-    net: MSNN, image: File | None = None, sound: File | None = None, *, seed: int = 0
+    net: MSNN,
+    image: File | None = None,
+    sound: File | None = None,
+    *,
+    seed: int = 0,
+    device: Device = None,
 ) -> pd.Series:
     """Each class's probability, for a picture of one digit, a recording of one word, or both.
 
     The digit is found in the picture, and the word in the recording. A blank page or silence is
     refused. The index is the network's classes, as numbers if they are all digits.
+    `seed` and `device` are as in `respond`.
     """
     examples = read_example(net, image, sound)[[0] * DRAWS]
-    chances = respond(net, examples, seed=seed).scores.double().softmax(1).mean(0)
+    chances = respond(net, examples, seed=seed, device=device).scores.double().softmax(1).mean(0)
     classes = pd.Index(net.settings.classes, name="class")
     if classes.str.fullmatch("[0-9]").all():
         classes = classes.astype(int).rename("digit")
