@@ -7,14 +7,14 @@ from types import ModuleType
 import matplotlib
 import nbformat
 import pytest
+import torch
 
 import msnn
 import msnn.experiments
-from msnn import evaluation
 
 CHAPTERS = sorted((Path(__file__).parents[2] / "book").glob("*.ipynb"))
 EXAMPLES = 2  # in a batch of training
-TEST_SET = slice(None, None, 25)
+ANSWERED = 11  # examples of a test set, whose answers the others repeat
 
 
 def replace_everywhere(monkeypatch, function, stand_in):
@@ -26,25 +26,26 @@ def replace_everywhere(monkeypatch, function, stand_in):
 @pytest.fixture
 def little_work(monkeypatch):
     """A chapter's first `fit` takes two steps, to run and to capture. Later ones take one."""
-    fit, load_digits, fits = msnn.fit, msnn.load_digits, []
+    fit, respond, fits = msnn.fit, msnn.respond, []
 
     def brief_fit(net, data, **options):
         fits.append(net)
         size = EXAMPLES * (2 if len(fits) == 1 else 1)
         return fit(net, data, **options | {"epochs": 1, "epoch_size": size, "batch_size": EXAMPLES})
 
-    def few_digits(*arguments, **options):
-        train, test = load_digits(*arguments, **options)
-        return train, test[TEST_SET]
+    def brief_respond(net, data, **options):
+        some = respond(net, data[:ANSWERED], **options)
+        return some._make(x[torch.arange(len(data)) % ANSWERED] for x in some)
 
     replace_everywhere(monkeypatch, fit, brief_fit)
-    replace_everywhere(monkeypatch, load_digits, few_digits)
-    monkeypatch.setattr(evaluation, "BATCH", 1000)
+    replace_everywhere(monkeypatch, respond, brief_respond)
 
 
 @pytest.mark.filterwarnings("ignore", "error:msnn will do without")
 @pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
-def test_a_chapter_keeps_cudas_rules(path, card, little_work, monkeypatch, tmp_path):
+def test_a_chapter_keeps_cudas_rules(path, card, little_work, monkeypatch, tmp_path, request):
+    if is_filmed := path.stem == "lips":  # on the sample it trains nothing
+        monkeypatch.setenv("MSNN_DATA", str(request.getfixturevalue("real_data").resolve()))
     matplotlib.use("agg")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MSNN_DEVICE", "cuda")
@@ -55,5 +56,5 @@ def test_a_chapter_keeps_cudas_rules(path, card, little_work, monkeypatch, tmp_p
             # Without its assertions, which networks that have hardly learned need not meet.
             exec(compile(cell.source, f"{path.name}, cell {cell.id}", "exec", optimize=1), names)
             if "parameters" in cell.metadata.get("tags", []):
-                names["DATA"] = "sample"
-    print(card.counts)
+                names["DATA"] = "full" if is_filmed else "sample"
+    assert card.counts["launches"]

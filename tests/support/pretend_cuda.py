@@ -196,6 +196,10 @@ class Functions(TorchFunctionMode):
                 inward = device.type == "cuda" or any(map(card.holds, tensors_in(where)))
                 tensor = card.move(tensor, inward, non_blocking)
             return tensor if dtype is None else tensor.to(dtype)
+        if name == "one_hot" and card.holds(args[0]):  # whose zeros would start on the CPU
+            classes = [*args[1:], *kwargs.values()] or [int(args[0].max()) + 1]
+            with self:
+                return (args[0][..., None] == torch.arange(*classes, device=DEVICE)).long()
         if name == "pin_memory":
             card.pinned.add((copy := args[0].clone()).untyped_storage())
             return copy
