@@ -261,7 +261,7 @@ def gpu(size: Size) -> Iterator[Row]:
             yield {"work": f"GPU: {name}", "target": "5x", "ours": "has not run: no GPU"}
             continue
         peers = variants(*LIBRARIES, COMPILED, UNROLLED, device="cuda")
-        times = contest(name, size, peers, ("plain", "graph"), "cuda")
+        times = contest(name, size, peers, ("auto", "plain"), "cuda")
         note = "SpikingJelly fused is its Triton back end; version 2 has no CuPy one"
-        for backend in "plain", "graph":
+        for backend in "auto", "plain":
             yield row(f"GPU: {name}, {backend}", times, "5x", backend, note)

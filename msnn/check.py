@@ -51,7 +51,7 @@ def _train(device: str, backend: str) -> tuple[float, float]:
     pictures = np.random.default_rng(0).random((2, BATCH, 28, 28), np.float32) ** 4
     data = Dataset.from_arrays({"image": pictures[0], "sound": pictures[1]}, np.arange(BATCH) % 10)
     net = MSNN.for_data(data, random_mask(200, 0.5, seed=0))
-    net.backend, steps = backend, 100 if device == "cuda" else 2 if backend == "plain" else 10
+    net.backend, steps = backend, 100 if device == "cuda" else 1 if backend == "plain" else 10
     history = fit(net, data, epochs=1, epoch_size=3 * BATCH, device=device, progress=False)
     start = time.perf_counter()
     fit(net, data, epochs=1, epoch_size=steps * BATCH, device=device, progress=False)

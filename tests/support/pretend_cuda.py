@@ -191,6 +191,7 @@ class Functions(TorchFunctionMode):
             return card.move(args[0], name == "cuda")
         if name == "to":
             tensor, *where = args
+            tensor = tensor.clone() if kwargs.pop("copy", False) else tensor
             device, dtype, non_blocking, _ = torch._C._nn._parse_to(*where, **kwargs)
             if device is not None:
                 inward = device.type == "cuda" or any(map(card.holds, tensors_in(where)))
