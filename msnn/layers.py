@@ -65,9 +65,9 @@ class Pathway(nn.Module):
             else:
                 features, rate = plain.convolve(*layer, traces=traces, state=state)
         else:
-            spikes = spikes.to(self.centre.dtype)
-            features, rate = spikes - self.centre, spikes.mean(0)
-        current = backend.project(features.detach() if isolate else features, self.projection)
+            features, rate = spikes, spikes.mean(0, dtype=self.centre.dtype)
+        synapses = self.projection, None if self.convolved else self.centre
+        current = backend.project(features.detach() if isolate else features, *synapses)
         return current if self.reach is None else current * self.reach, rate
 
     @torch.no_grad()

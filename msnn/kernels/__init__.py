@@ -1,42 +1,16 @@
 """Ways to run a neuron's step through time: `plain` is the reference, and the rest are fast."""
 
 from functools import cache
-from typing import Protocol
+from typing import Any
 
 import torch
 from torch import Tensor
 
 from msnn.checks import check_choice
 from msnn.kernels import plain, trial
-from msnn.neurons import Neuron
 
 BACKENDS = ("auto", "plain", "fp32", "bf16", "graph")
-
-
-class Backend(Protocol):
-    """The three layers, as `plain` defines them."""
-
-    def convolve(
-        self,
-        spikes: Tensor,
-        weight: Tensor,
-        bias: Tensor,
-        centre: Tensor,
-        neuron: Neuron,
-        *,
-        state: plain.Variables | None = None,
-    ) -> tuple[Tensor, Tensor]: ...
-
-    def project(self, features: Tensor, weight: Tensor) -> Tensor: ...
-
-    def integrate(
-        self,
-        currents: Tensor,
-        weight: Tensor | None,
-        neuron: Neuron,
-        *,
-        state: plain.Variables | None = None,
-    ) -> Tensor: ...
+Backend = Any  # has `convolve`, `project` and `integrate`, as `plain` defines them
 
 
 def choose(name: str, weight: Tensor, inputs: list[Tensor], standard: bool = True) -> Backend:

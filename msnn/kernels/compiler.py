@@ -21,33 +21,22 @@ from torch import Tensor
 from msnn import neurons
 from msnn.kernels.threads import TORCH, share_cores
 
-for _equation in (
-    neurons.lif_step,
-    neurons.adaptive_step,
-    neurons.leak,
-    neurons.heaviside,
-    neurons.boxcar,
-):
-    register_jitable(forceinline=True)(_equation)
+for _name in "lif_step", "adaptive_step", "leak", "heaviside", "boxcar":
+    register_jitable(forceinline=True)(getattr(neurons, _name))
 # Kernels work out their own gradients, so these two need only their forward halves.
-overload(neurons.fire, strict=False)(
-    lambda v, neuron: lambda v, neuron: neurons.heaviside(v, neuron)
-)
+overload(neurons.fire, strict=False)(lambda voltage, neuron: neurons.heaviside)
 overload(neurons.hold, strict=False)(lambda spikes: lambda spikes: spikes)
 
 # Numba's cache watches only a kernel's own file. With this in its name, a kernel is also compiled
 # anew when someone edits the equations.
 _SOURCES = [Path(neurons.__file__), *sorted(Path(__file__).parent.glob("*.py"))]
 _VERSION = zlib.crc32(b"".join(path.read_bytes() for path in _SOURCES))
-
-inline = numba.njit(forceinline=True, error_model="numpy", _nrt=False)
-
-_TASKS: dict[str, Any] = {}
+_SEEN_AS = {torch.bfloat16: torch.int16, torch.bool: torch.uint8}
 _INDEX = ir.IntType(64)
 _CALLBACK = ir.FunctionType(ir.VoidType(), [_INDEX, _INDEX, cgutils.voidptr_t])
-llvmlite.binding.add_symbol(
-    "msnn_for", ctypes.cast(TORCH.torch_parallel_for, ctypes.c_void_p).value
-)
+_TASKS: dict[str, Any] = {}
+
+inline = numba.njit(forceinline=True, error_model="numpy", _nrt=False)
 
 
 def cached(function: Callable[..., Any]) -> Any:
@@ -59,18 +48,19 @@ def cached(function: Callable[..., Any]) -> Any:
 
 
 def kernel(task: Callable[..., None]) -> Callable[..., None]:
-    """Compile `task(i, *arguments)` as `run(count, *arguments)`, which does it for each i < count.
+    """Compile `task(i, arguments)` as `run(count, *arguments)`, which does it for each i < count.
 
     `run` takes tensors, and shares the tasks among PyTorch's threads. Numba's own never start.
     """
     name = f"{task.__module__}.{task.__name__}"
-    _TASKS[name] = inline(task)
+    address = ctypes.cast(TORCH.torch_parallel_for, ctypes.c_void_p)
+    llvmlite.binding.add_symbol("msnn_for", address.value)
 
     def launch(count: int, arguments: tuple[Any, ...]) -> None:
         _parallel_for(name, count, arguments)
 
     launch.__qualname__ = f"{name}_{_VERSION:x}"
-    compiled = cached(launch)
+    _TASKS[name], compiled = inline(task), cached(launch)
 
     def run(count: int, *arguments: Any) -> None:
         share_cores()
@@ -82,16 +72,18 @@ def kernel(task: Callable[..., None]) -> Callable[..., None]:
 @intrinsic(prefer_literal=True)
 def _parallel_for(typing: Any, name: Any, count: Any, arguments: Any) -> Any:
     """Call `torch_parallel_for`, of PyTorch's stable C interface, with a loop over the tasks."""
-    task = _TASKS[name.literal_value].get_compile_result(types.void(count, *arguments))
+    if not isinstance(name, types.Literal):
+        return None
+    task = _TASKS[name.literal_value].get_compile_result(types.void(count, arguments))
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         context.add_linking_libs([task.library])
         packed = cgutils.alloca_once_value(builder, values[2])
         loop = ir.Function(builder.module, _CALLBACK, f"{builder.function.name}_loop")
         inner, (start, stop, address) = ir.IRBuilder(loop.append_basic_block()), loop.args
-        unpacked = cgutils.unpack_tuple(inner, inner.load(inner.bitcast(address, packed.type)))
+        unpacked = inner.load(inner.bitcast(address, packed.type))
         with cgutils.for_range_slice(inner, start, stop, _INDEX(1)) as (i, _):
-            context.call_internal_no_propagate(inner, task.fndesc, task.signature, [i, *unpacked])
+            context.call_internal_no_propagate(inner, task.fndesc, task.signature, [i, unpacked])
         inner.ret_void()
         call(builder, "msnn_for", ir.IntType(32), _INDEX(0), values[1], _INDEX(1), loop, packed)
 
@@ -104,16 +96,13 @@ def call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
-def large(*shape: int, dtype: torch.dtype) -> Tensor:
-    """`torch.empty`, but allocated by NumPy, which asks Linux for huge pages.
-
-    Faulting in small pages for the features costs up to a third of a step.
-    """
+def large(*shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
+    """`torch.empty` by way of NumPy, which asks Linux for huge pages: small ones fault slowly."""
     memory = torch.from_numpy(np.empty(math.prod(shape) * dtype.itemsize + 64, np.uint8))
     start = -memory.data_ptr() % 64  # a cache line
     return memory[start : start - 64].view(dtype).view(shape)
 
 
 def _as_array(tensor: Tensor) -> np.ndarray:
-    tensor = tensor.detach().contiguous()
-    return (tensor.view(torch.int16) if tensor.dtype == torch.bfloat16 else tensor).numpy()
+    tensor = tensor.view(_SEEN_AS[tensor.dtype]) if tensor.dtype in _SEEN_AS else tensor
+    return tensor.contiguous().numpy(force=True)

@@ -1,87 +1,100 @@
 """The fused layers for float32 networks on the CPU, with the interface of `plain`."""
 
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from msnn.kernels import plain
-from msnn.kernels.convolution import SIZE, Convolve
+from msnn.kernels import events, plain
+from msnn.kernels.compiler import large
+from msnn.kernels.convolution import POOL, SIZE, Convolve
 from msnn.kernels.recurrence import Integrate
-from msnn.neurons import Neuron
+from msnn.kernels.vector import HAS_PAIRS
+from msnn.neurons import Neuron, heaviside
+
+# The share of active features from which a dense product in bfloat16 is quicker than events.
+DENSE = 0 if torch.cpu._is_amx_tile_supported() else 0.8
 
 
-@dataclass(frozen=True)
+class Features(NamedTuple):
+    """`scale * counts - centre`, (time, batch, features), not yet worked out."""
+
+    counts: Tensor
+    scale: float
+    centre: Tensor
+    zeros: Tensor  # receive the features' gradient
+
+    def detach(self) -> "Features":
+        """The same features, with no gradient."""
+        return self._replace(zeros=self.zeros.detach())
+
+
 class Fused:
-    """`dtype` is that of the pooled features and the large products. States are always float32."""
+    """`dtype` is that of the products' factors. Their sums and the neurons' states are float32."""
 
-    dtype: torch.dtype
+    def __init__(self, dtype: torch.dtype) -> None:
+        self.dtype, self.paired = dtype, dtype == torch.bfloat16 and HAS_PAIRS
 
-    def convolve(
-        self,
-        spikes: Tensor,
-        weight: Tensor,
-        bias: Tensor,
-        centre: Tensor,
-        neuron: Neuron,
-        *,
-        state: plain.Variables | None = None,
-    ) -> tuple[Tensor, Tensor]:
-        """See `plain.convolve`."""
-        if state or not (_fits(weight, len(bias), 1, SIZE, SIZE) and _fits(bias, len(weight))):
+    def convolve(self, spikes: Tensor, *layer: Any, state: Any = None) -> tuple[Any, Tensor]:
+        """See `plain.convolve`. The features are for `project`."""
+        (weight, bias, centre, neuron), state = layer, {} if state is None else state
+        frames = spikes if spikes.ndim == 5 else spikes[:, :, None]
+        fits = _fits(weight, len(bias), frames.shape[2], SIZE, SIZE) and _fits(bias, len(weight))
+        if not fits or (state and (heaviside(state["voltage"], neuron) != state["spikes"]).any()):
             return plain.convolve(spikes, weight, bias, centre, neuron, state=state)
-        return Convolve.apply(spikes, weight, bias, centre, _floats(neuron), self.dtype, state)
+        options = _floats(neuron), self.dtype, state, torch.is_grad_enabled()
+        counts, rate, zeros = Convolve.apply(frames, weight, bias, *options)
+        return Features(counts, 1 / POOL, centre.clone(), zeros), rate
 
-    def project(self, features: Tensor, weight: Tensor) -> Tensor:
+    def project(self, features: Any, weight: Tensor, centre: Any = None) -> Tensor:
         """See `plain.project`."""
-        steps, batch, size = features.shape
-        if features.dtype == torch.bfloat16:
-            return _Project.apply(features.flatten(0, 1), weight).view(steps, batch, -1)
-        if min(steps * batch, size) < 256:
-            return F.linear(features, weight)
-        # As a 1x1 convolution the product goes to oneDNN, which on AMD is twice as fast as MKL.
-        pixels = features.view(1, steps, batch, size).permute(0, 3, 1, 2)
-        return F.conv2d(pixels, weight[:, :, None, None])[0].permute(1, 2, 0)
+        if isinstance(features, Tensor) and features.dtype != torch.bool:
+            return plain.project(features, weight, centre)
+        if isinstance(features, Tensor):
+            zeros = torch.zeros(()).expand_as(features)
+            features = Features(features.view(torch.uint8), 1.0, centre.clone(), zeros)
+        (counts, scale, centre, zeros), size = features, len(weight)
+        active = np.count_nonzero(counts[-1].numpy()) / counts[-1].numel()
+        is_dense = self.paired and active * (size + -size % events.STRIP) >= DENSE * size
+        if is_dense or not _fits(weight, size, counts.shape[2]) or centre.shape != weight.shape[1:]:
+            values = (zeros - centre.to(zeros)).add_(counts, alpha=scale)
+            return F.linear(values, weight.to(values)).float()
+        return _Project.apply(zeros, weight, counts.flatten(0, 1), scale, centre, self.paired)
 
-    def integrate(
-        self,
-        currents: Tensor,
-        weight: Tensor | None,
-        neuron: Neuron,
-        *,
-        state: plain.Variables | None = None,
-    ) -> Tensor:
+    def integrate(self, currents: Tensor, weight: Any, neuron: Neuron, state: Any = None) -> Tensor:
         """See `plain.integrate`."""
-        if state or (
-            weight is not None and not _fits(weight, currents.shape[2], currents.shape[2])
-        ):
+        if weight is not None and not _fits(weight, currents.shape[2], currents.shape[2]):
             return plain.integrate(currents, weight, neuron, state=state)
-        return Integrate.apply(currents, weight, _floats(neuron), self.dtype, state)
+        options = _floats(neuron), self.paired, {} if state is None else state
+        return Integrate.apply(currents, weight, *options)
 
 
 class _Project(torch.autograd.Function):
-    """`features @ weight.T` in bfloat16, for float32 weights and currents."""
-
     @staticmethod
-    def forward(ctx: Any, features: Tensor, weight: Tensor) -> Tensor:
-        weight = weight.bfloat16()
-        ctx.save_for_backward(features, weight)
-        return (features @ weight.T).float()
+    def forward(ctx: Any, zeros: Tensor, weight: Tensor, counts: Tensor, *options: Any) -> Tensor:
+        (scale, centre, paired), ones = options, torch.ones(len(counts))
+        currents = torch.empty(*zeros.shape[:2], len(weight))
+        events.multiply(counts, weight.T, currents.flatten(0, 1), paired, scale, (ones, centre))
+        ctx.save_for_backward(zeros, weight, counts)
+        ctx.options = paired, scale, (centre, ones)
+        return currents
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, d_currents: Tensor) -> tuple[Tensor | None, Tensor]:
-        (features, weight), d_currents = ctx.saved_tensors, d_currents.bfloat16()
-        d_weight, d_features = (d_currents.T.contiguous() @ features).float(), None
+    def backward(ctx: Any, d_currents: Tensor) -> tuple[Tensor | None, ...]:
+        (zeros, weight, counts), d_rows = ctx.saved_tensors, d_currents.flatten(0, 1)
+        d_weight, d_features = torch.empty(weight.shape), None
+        events.multiply(events.arranged(counts.T), d_rows, d_weight.T, *ctx.options)
         if ctx.needs_input_grad[0]:
-            # Unless the graph is kept for another pass, the features are now spent. Writing over
-            # them, warm in the cache, takes half as long as writing to new memory.
-            kept = torch._C._autograd._get_current_graph_task_keep_graph()
-            d_features = torch.mm(d_currents, weight, out=None if kept else features.detach())
-        return d_features, d_weight
+            d_features = large(*zeros.shape, dtype=zeros.dtype)
+            if ctx.options[0]:  # few of these gradients are zero, and in bfloat16 PyTorch wins
+                torch.mm(d_rows.bfloat16(), weight.bfloat16(), out=d_features.flatten(0, 1))
+            else:
+                events.multiply(d_rows, weight, d_features.flatten(0, 1), paired=False)
+        return d_features, d_weight, None, None, None, None
 
 
 def _fits(weight: Tensor, *shape: int) -> bool:

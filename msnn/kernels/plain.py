@@ -66,9 +66,9 @@ def convolve(
     return features - centre, features.mean(0)
 
 
-def project(features: Tensor, weight: Tensor) -> Tensor:
-    """The current that features (time, batch, features) send through weight (neurons, features)."""
-    return F.linear(features, weight)
+def project(features: Tensor, weight: Tensor, centre: Tensor | None = None) -> Tensor:
+    """The current of (time, batch, features), less any centre, through (neurons, features)."""
+    return F.linear(features if centre is None else features.to(centre) - centre, weight)
 
 
 def integrate(

@@ -15,36 +15,27 @@ BUSY = 0.2  # the share of that time which our threads must have spent queuing f
 PAUSE = 2.0  # seconds for which they then stop spinning
 
 TORCH = ctypes.CDLL("torch_cpu.dll" if sys.platform == "win32" else torch._C.__file__)
+_CAN_PAUSE = sys.platform == "linux" and hasattr(TORCH, "GOMP_parallel")
 _checked, _queued = 0.0, 0.0
 
-if (
-    sys.platform != "win32"
-):  # OpenMP's threads do not survive a fork, and a child would wait for them
+if sys.platform != "win32":  # OpenMP's threads do not survive a fork, and a child would wait
     os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
 def share_cores() -> None:
-    """While other work wants the cores, have PyTorch's idle threads sleep instead of spinning.
-
-    A spinning thread spends its turn on the core, so that the others must later wait for it.
-    """
+    """While other work wants the cores, have PyTorch's idle threads sleep instead of spinning."""
     global _checked, _queued
-    now, chosen = (
-        time.monotonic(),
-        "OMP_WAIT_POLICY" in os.environ or "GOMP_SPINCOUNT" in os.environ,
-    )
-    if now < _checked + WINDOW or chosen or torch.get_num_threads() == 1:
+    if (now := time.monotonic()) < _checked + WINDOW or torch.get_num_threads() == 1:
         return
-    before, _queued = _queued, _seconds_queued()
-    busy = _queued - before > BUSY * (now - _checked)
+    if _CAN_PAUSE and not {"OMP_WAIT_POLICY", "GOMP_SPINCOUNT"} & os.environ.keys():
+        before, _queued = _queued, _seconds_queued()
+        if _queued - before > BUSY * (now - _checked):
+            now += PAUSE
+            threading.Thread(target=_stop_spinning, daemon=True).start()
     _checked = now
-    if busy:
-        _checked += PAUSE
-        threading.Thread(target=_stop_spinning, name="msnn-share-cores", daemon=True).start()
 
 
 def _seconds_queued() -> float:
-    """How long this process's threads have waited for a core. Only Linux tells."""
     total = 0
     for path in Path("/proc/self/task").glob("*/schedstat"):
         with suppress(OSError):  # the thread has ended
@@ -53,11 +44,9 @@ def _seconds_queued() -> float:
 
 
 def _stop_spinning() -> None:
-    """GNU OpenMP reads its settings only once, but hardly spins with more threads than cores.
-
-    So start that many, on `free(NULL)`, which does nothing. They sleep until this thread ends.
-    """
+    """GNU OpenMP reads its settings only once, but hardly spins with more threads than cores."""
     global _queued
+    # These run `free(NULL)`, which does nothing, and then sleep until this thread ends.
     TORCH.GOMP_parallel(TORCH.free, None, len(os.sched_getaffinity(0)) + 1, 0)
     time.sleep(PAUSE)
     _queued = _seconds_queued()

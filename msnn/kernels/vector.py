@@ -1,8 +1,8 @@
-"""A Numba type for one vector register of floats.
+"""A Numba type for one vector register of floats, since Numba does not vectorise our loops.
 
-Numba does not vectorise our loops by itself. With this type they say what to do to `LANES` neurons
-at once, in ordinary arithmetic, and LLVM picks the instructions for whichever CPU it is on.
-Comparisons give 1.0 or 0.0 in each lane.
+Kernels say in ordinary arithmetic what to do to `LANES` neurons at once, and LLVM picks the
+instructions for whichever CPU it is on. Comparisons give 1.0 or 0.0 in each lane. Kernels call the
+functions here without `builder`, and with an array and an index in place of `address` and `room`.
 """
 
 import operator
@@ -13,130 +13,163 @@ from llvmlite import ir
 from numba import config, types
 from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 
 from msnn.kernels.compiler import call
 
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 LANES = 16 if "+avx512f" in _FEATURES else 8
+HAS_PAIRS = "+avx512bf16" in _FEATURES  # a lane can multiply two bfloat16 at once
+BLOCK = 32  # items that `nonzero` looks at
 
-_FLOATS = ir.VectorType(ir.FloatType(), LANES)
-_WORDS = ir.VectorType(ir.IntType(32), LANES)
-_HALVES = ir.VectorType(ir.IntType(16), LANES)
-# Enough freedom to turn `x * (a < b)` into a mask, and none to reorder a sum.
-_FLAGS = ("nnan", "nsz", "contract")
+_WORD = ir.IntType(32)
+_FLOATS, _WORDS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_WORD, LANES)
+_FLAGS = ("nnan", "nsz", "contract")  # `x * (a < b)` may become a mask, but no sum is reordered
 
-
-class _Vector(types.Type):
-    def __init__(self) -> None:
-        super().__init__(f"Vector{LANES}")
+vector = type("Vector", (types.Type,), {})(f"Vector{LANES}")
+register_model(type(vector))(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
 
 
-vector = _Vector()
-register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+def _repeat(builder: Any, scalar: Any, lanes: int = LANES) -> Any:
+    blank = ir.VectorType(scalar.type, lanes)(ir.Undefined)
+    first = builder.insert_element(blank, scalar, _WORD(0))
+    return builder.shuffle_vector(first, blank, ir.VectorType(_WORD, lanes)(0))
 
 
-def _repeat(builder: Any, scalar: Any) -> Any:
-    blank = ir.VectorType(scalar.type, LANES)(ir.Undefined)
-    first = builder.insert_element(blank, scalar, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, blank, _WORDS(0))
+def _define(emit: Callable[..., Any], symbol: Any = None, result: Any = vector) -> Any:
+    """Teach Numba a function, or the operator `symbol`. A float argument fills every lane."""
+
+    def typer(a: Any = None, b: Any = None, c: Any = None) -> Any:
+        return result if symbol is None or vector in (a, b) else None
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kinds, values = signature.args, list(values)
+        for i, kind in enumerate(kinds):
+            if isinstance(kind, types.Float):
+                values[i] = _repeat(builder, context.cast(builder, values[i], kind, types.float32))
+            elif isinstance(kind, types.Array):
+                array = context.make_array(kind)(context, builder, values[0])
+                index = cgutils.unpack_tuple(builder, values[1])
+                address = cgutils.get_item_pointer(context, builder, kind, array, index)
+                room = builder.sub(builder.extract_value(array.shape, kind.ndim - 1), index[-1])
+                values[:2] = builder.bitcast(address, array.data.type), builder.trunc(room, _WORD)
+        return emit(builder, *values)
+
+    type_callable(symbol or emit)(lambda context: typer)
+    operands = [(vector,), (vector, vector), (vector, types.Float), (types.Float, vector)]
+    for signature in operands if symbol else [(types.VarArg(types.Any),)]:
+        lower_builtin(symbol or emit, *signature)(lower)
+    return emit
 
 
-def _define(function: Any, emit: Callable[..., Any], *signatures: tuple[Any, ...]) -> None:
-    """Teach Numba `function` for vectors. A float among the arguments fills every lane."""
-
-    def typer(a: Any, b: Any = None) -> Any:
-        kinds = tuple(types.Float if isinstance(x, types.Float) else x for x in (a, b) if x)
-        return vector if kinds in signatures else None
-
-    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        operands = [
-            x if kind == vector else _repeat(builder, context.cast(builder, x, kind, types.float32))
-            for x, kind in zip(arguments, signature.args, strict=True)
-        ]
-        return emit(builder, *operands)
-
-    type_callable(function)(lambda context: typer)
-    for signature in signatures:
-        lower_builtin(function, *signature)(lower)
+def _returns(result: Any) -> Callable[..., Any]:
+    return lambda emit: _define(emit, result=result)
 
 
-def _compare(symbol: str) -> Callable[..., Any]:
-    return lambda builder, a, b: builder.select(
-        builder.fcmp_ordered(symbol, a, b), _FLOATS(1.0), _FLOATS(0.0)
-    )
+_define(lambda builder, a, b: builder.fadd(a, b, flags=_FLAGS), operator.add)
+_define(lambda builder, a, b: builder.fadd(a, b, flags=_FLAGS), operator.iadd)
+_define(lambda builder, a, b: builder.fsub(a, b, flags=_FLAGS), operator.sub)
+_define(lambda builder, a, b: builder.fmul(a, b, flags=_FLAGS), operator.mul)
+_define(lambda builder, a, b: builder.uitofp(builder.fcmp_ordered("<", a, b), _FLOATS), operator.lt)
+_define(lambda builder, a, b: builder.uitofp(builder.fcmp_ordered(">", a, b), _FLOATS), operator.gt)
+_define(lambda builder, a: call(builder, f"llvm.fabs.v{LANES}f32", _FLOATS, a), abs)
+fill = _define(lambda builder, value: value)
+# The whole vectors from an index on. They must be aligned, as those of a new tensor are.
+vectors = _define(
+    lambda builder, address, room: builder.bitcast(address, _FLOATS.as_pointer()),
+    result=types.CPointer(vector),
+)
 
 
-def fill(value: float) -> Any:
-    """A vector with `value` in every lane."""
-    raise NotImplementedError("fill exists only inside compiled kernels")
+def _access(builder: Any, address: Any, room: Any, lanes: int, value: Any = None) -> Any:
+    """Read `lanes` items, or write `value`, but nothing beyond the end of the last axis."""
+    kind, places = ir.VectorType(address.type.pointee, lanes), ir.VectorType(_WORD, lanes)
+    inside = builder.icmp_signed("<", places(list(range(lanes))), _repeat(builder, room, lanes))
+    address, found = builder.bitcast(address, kind.as_pointer()), cgutils.alloca_once(builder, kind)
+    name = f"llvm.masked.{'store' if value else 'load'}.v{lanes}{kind.element.intrinsic_name}.p0"
+    # Without AVX-512 a mask is slow, so whole vectors take a branch in which it is a constant.
+    with builder.if_else(builder.icmp_signed(">=", room, _WORD(lanes))) as branches:
+        for branch, mask in zip(branches, (inside.type(1), inside), strict=True):
+            with branch:
+                where = address, _WORD(1), mask
+                if value:
+                    call(builder, name, ir.VoidType(), value, *where)
+                else:
+                    builder.store(call(builder, name, kind, *where, kind(None)), found)
+    return builder.load(found)
 
 
-_PAIRS = ((vector, vector), (vector, types.Float), (types.Float, vector))
-_define(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=_FLAGS), *_PAIRS)
-_define(operator.sub, lambda builder, a, b: builder.fsub(a, b, flags=_FLAGS), *_PAIRS)
-_define(operator.mul, lambda builder, a, b: builder.fmul(a, b, flags=_FLAGS), *_PAIRS)
-_define(operator.lt, _compare("<"), *_PAIRS)
-_define(operator.gt, _compare(">"), *_PAIRS)
-_define(abs, lambda builder, a: call(builder, f"llvm.fabs.v{LANES}f32", _FLOATS, a), (vector,))
-_define(fill, lambda builder, a: a, (types.Float,))
+def _bfloat16(builder: Any, value: Any) -> Any:
+    return builder.lshr(builder.add(builder.bitcast(value, _WORDS), _WORDS(0x8000)), _WORDS(16))
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> tuple[Any, Any]:
-    """Where `array[index]` is, and which lanes from there are inside the array's last axis."""
-    kind, index_kind = signature.args[:2]
-    if kind.dtype not in (types.float32, types.int16):
-        raise TypeError(f"The kernels take float32 or bfloat16, not {kind.dtype}.")
-    array = context.make_array(kind)(context, builder, arguments[0])
-    values = cgutils.unpack_tuple(builder, arguments[1])
-    index = [
-        context.cast(builder, *pair, types.intp) for pair in zip(values, index_kind, strict=True)
-    ]
-    pointer = cgutils.get_item_pointer(context, builder, kind, array, index)
-    room = builder.sub(builder.extract_value(array.shape, kind.ndim - 1), index[-1])
-    room = _repeat(builder, builder.trunc(room, ir.IntType(32)))
-    lanes = _FLOATS if kind.dtype == types.float32 else _HALVES
-    inside = builder.icmp_signed("<", _WORDS(list(range(LANES))), room)
-    return builder.bitcast(pointer, lanes.as_pointer()), inside
+@_returns(vector)
+def load(builder: Any, address: Any, room: Any) -> Any:
+    """From floats, bytes, or bfloat16 seen as int16. Lanes past the last axis's end are zero."""
+    value = _access(builder, address, room, LANES)
+    if value.type.element == ir.IntType(16):
+        return builder.bitcast(builder.shl(builder.zext(value, _WORDS), _WORDS(16)), _FLOATS)
+    return value if value.type == _FLOATS else builder.uitofp(value, _FLOATS)
 
 
-def _access(whole: bool) -> tuple[Any, Any]:
-    """A load and a store, for arrays of float32 or of bfloat16 seen as int16."""
-
-    def masked(verb: str, lanes: Any) -> str:
-        return f"llvm.masked.{verb}.v{LANES}{'f32' if lanes == _FLOATS else 'i16'}.p0"
-
-    def emit_load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer, inside = _address(context, builder, signature, arguments)
-        lanes = _FLOATS if signature.args[0].dtype == types.float32 else _HALVES
-        if whole:
-            value = builder.load(pointer, align=2)
-        else:
-            two = ir.IntType(32)(2)
-            value = call(builder, masked("load", lanes), lanes, pointer, two, inside, lanes(None))
-        if lanes == _HALVES:
-            value = builder.bitcast(builder.shl(builder.zext(value, _WORDS), _WORDS(16)), _FLOATS)
-        return value
-
-    def emit_store(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        pointer, inside = _address(context, builder, signature, arguments)
-        value = arguments[2]
-        if signature.args[0].dtype != types.float32:
-            rounded = builder.add(builder.bitcast(value, _WORDS), _WORDS(0x8000))
-            value = builder.trunc(builder.lshr(rounded, _WORDS(16)), _HALVES)
-        if whole:
-            builder.store(value, pointer, align=2)
-        else:
-            two = ir.IntType(32)(2)
-            call(builder, masked("store", value.type), ir.VoidType(), value, pointer, two, inside)
-
-    return (
-        intrinsic(lambda context, array, index: (vector(array, index), emit_load)),
-        intrinsic(lambda context, array, index, x: (types.void(array, index, x), emit_store)),
-    )
+@_returns(types.void)
+def store(builder: Any, address: Any, room: Any, value: Any) -> None:
+    """The reverse of `load`."""
+    if (kind := ir.VectorType(address.type.pointee, LANES)) != _FLOATS:
+        is_byte = kind.element.width == 8
+        words = builder.fptosi(value, _WORDS) if is_byte else _bfloat16(builder, value)
+        value = builder.trunc(words, kind)
+    _access(builder, address, room, LANES, value)
 
 
-# load(array, index) reads the lanes from `array[index]` on, and stops at the end of the last axis.
-load, store = _access(whole=False)
-# These do not look for the end: for arrays whose last axis is padded to whole vectors.
-load_whole, store_whole = _access(whole=True)
+@_returns(types.int64)
+def nonzero(builder: Any, address: Any, room: Any) -> Any:
+    """A bit for each of the next `BLOCK` items, set unless it is zero."""
+    found = _access(builder, address, room, BLOCK)
+    found = builder.bitcast(found, ir.VectorType(_WORD, BLOCK)) if "f" in str(found.type) else found
+    bits = builder.bitcast(builder.icmp_signed("!=", found, found.type(0)), ir.IntType(BLOCK))
+    return builder.zext(bits, ir.IntType(64))
+
+
+@_returns(types.CPointer(vector))
+def registers(builder: Any) -> Any:
+    """Up to 32 vectors, all zero. They stay in registers if loops over them have fixed bounds."""
+    room = cgutils.alloca_once_value(builder, ir.ArrayType(_FLOATS, 32)(None))
+    return builder.bitcast(room, _FLOATS.as_pointer())
+
+
+@_returns(vector)
+def bit(builder: Any, numbers: Any, place: Any) -> Any:
+    """One binary digit of the whole number in each lane."""
+    digit = _repeat(builder, builder.shl(_WORD(1), builder.trunc(place, _WORD)))
+    found = builder.and_(builder.fptosi(numbers, _WORDS), digit)
+    return builder.uitofp(builder.icmp_signed("!=", found, _WORDS(0)), _FLOATS)
+
+
+@_returns(vector)
+def pair(builder: Any, first: Any, second: Any) -> Any:
+    """Two vectors in one: each lane holds a pair of bfloat16."""
+    upper = builder.shl(_bfloat16(builder, second), _WORDS(16))
+    return builder.bitcast(builder.or_(_bfloat16(builder, first), upper), _FLOATS)
+
+
+@_returns(vector)
+def add_times(builder: Any, total: Any, amount: Any, values: Any) -> Any:
+    """`total + amount * values`. An int32 amount is a pair, and then so is each of the values."""
+    if amount.type == _FLOATS:
+        return builder.fadd(total, builder.fmul(amount, values, flags=_FLAGS), flags=_FLAGS)
+    pairs = _repeat(builder, amount), builder.bitcast(values, _WORDS)
+    return call(builder, "llvm.x86.avx512bf16.dpbf16ps.512", _FLOATS, total, *pairs)
+
+
+@_returns(types.void)
+def transpose(builder: Any, square: Any) -> None:
+    """Transpose `LANES` registers in place, by interleaving their two halves again and again."""
+    places, half = [builder.gep(square, [_WORD(i)]) for i in range(LANES)], LANES // 2
+    rows = [builder.load(place) for place in places]
+    orders = [[first + i // 2 + i % 2 * LANES for i in range(LANES)] for first in (0, half)]
+    for _ in range(half.bit_length()):
+        halves = zip(rows[:half], rows[half:], strict=True)
+        rows = [builder.shuffle_vector(*two, _WORDS(order)) for two in halves for order in orders]
+    for row, place in zip(rows, places, strict=True):
+        builder.store(row, place)

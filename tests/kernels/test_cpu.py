@@ -7,6 +7,7 @@ must agree exactly, even at the threshold.
 import os
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 import torch
@@ -29,6 +30,7 @@ neurons = st.builds(
     adaptation_strength=st.sampled_from([0, 1.0, 2.0]),
 )
 rates = st.sampled_from([0, 0.1, 0.5, 1])  # silent and saturated too
+dtypes = st.sampled_from([torch.float32, torch.bfloat16])
 seeds = st.integers(0, 999)
 
 
@@ -36,7 +38,7 @@ def fractions(random, *shape, scale=1):
     return torch.randint(-32, 33, shape, generator=random) * (scale / 64)
 
 
-def assert_same_gradients(outputs, expected, inputs, random):
+def assert_same_gradients(outputs, expected, inputs, random, rounding=0):
     pulls = [fractions(random, *output.shape) for output in outputs]
     found, wanted = (
         torch.autograd.grad(
@@ -47,50 +49,97 @@ def assert_same_gradients(outputs, expected, inputs, random):
         )
         for ys in (outputs, expected)
     )
-    torch.testing.assert_close(found, wanted, atol=1e-3, rtol=1e-4)
+    for ours, theirs in zip(found, wanted, strict=True):
+        allowed = 1e-3 + max(rounding, 1e-5) * float(theirs.abs().max())
+        torch.testing.assert_close(ours, theirs, atol=allowed, rtol=1e-4)
+
+
+def in_two_calls(layer, inputs, cut):
+    """The last call's results, and the state that it leaves. A cut of 0 starts from rest."""
+    state = {}
+    if cut := cut % len(inputs):
+        layer(inputs[:cut], state)
+    return layer(inputs[cut:], state), state
 
 
 @quick
 @given(
-    shape=st.tuples(st.integers(1, 9), st.integers(1, 5), st.integers(2, 13), st.integers(2, 70)),
+    shape=st.tuples(*(st.integers(*ends) for ends in ((1, 9), (1, 5), (1, 3), (2, 13), (2, 70)))),
     channels=st.integers(1, 35),
-    dtype=st.sampled_from([torch.float32, torch.bfloat16]),
+    dtype=dtypes,
     rate=rates,
     neuron=neurons,
+    cut=st.integers(0, 3),
     seed=seeds,
 )
-def test_convolution(shape, channels, dtype, rate, neuron, seed):
+def test_convolution(shape, channels, dtype, rate, neuron, cut, seed):
     random = torch.Generator().manual_seed(seed)
-    spikes = torch.rand(shape, generator=random) < rate
-    weights = [fractions(random, *s).requires_grad_() for s in ((channels, 1, 5, 5), (channels,))]
-    centre = fractions(random, channels * (shape[2] // 2) * (shape[3] // 2)).abs()
-    expected = plain.convolve(spikes, *weights, centre, neuron)
-    found = cpu.Fused(dtype).convolve(spikes, *weights, centre, neuron)
-    assert torch.equal(found[0].float(), expected[0])
-    torch.testing.assert_close(found[1], expected[1])
+    spikes, rows, columns = torch.rand(shape, generator=random) < rate, shape[3] // 2, shape[4] // 2
+    sizes = (channels, shape[2], 5, 5), (channels,)
+    weights = [fractions(random, *size).requires_grad_() for size in sizes]
+    centre = fractions(random, channels * rows * columns).abs()
+    (expected, wanted), ((features, mean), state) = (
+        in_two_calls(lambda x, state: path(x, *weights, centre, neuron, state=state), spikes, cut)  # noqa: B023
+        for path in (plain.convolve, cpu.Fused(dtype).convolve)
+    )
+    assert torch.equal(features.scale * features.counts - features.centre, expected[0])
+    torch.testing.assert_close(mean, expected[1])
+    pooled = ..., slice(2 * rows), slice(2 * columns)  # the other neurons reach nothing
+    assert all(torch.equal(state[name][pooled].float(), wanted[name][pooled]) for name in wanted)
     for used in (slice(0, 1), slice(1, 2), slice(0, 2)):  # features, rate, both
-        assert_same_gradients(found[used], expected[used], weights, random)
+        assert_same_gradients((features.zeros, mean)[used], expected[used], weights, random)
 
 
 @quick
 @given(
-    shape=st.tuples(st.integers(1, 9), st.integers(1, 19), st.integers(1, 50)),
-    drive=st.sampled_from([-3, 0.25, 0.5, 3]),
-    density=st.sampled_from([None, 0, 0.2, 1]),
-    neuron=neurons,
+    rows=st.sampled_from([(1, 1), (3, 5), (9, 7), (5, 13), (27, 53)]),
+    size=st.sampled_from([1, 2, 31, 65, 300]),
+    width=st.sampled_from([1, 17, 104, 209, 450]),
+    dtype=dtypes,
+    rate=rates,
+    dense=st.sampled_from([0, float("inf")]),
+    flat=st.booleans(),
     seed=seeds,
 )
-def test_recurrence(shape, drive, density, neuron, seed):
+def test_projection(rows, size, width, dtype, rate, dense, flat, seed):
+    random, shape = torch.Generator().manual_seed(seed), (*rows, size)
+    spikes = torch.rand(shape, generator=random) < rate
+    counts = spikes * torch.randint(1, 5, shape, generator=random, dtype=torch.uint8)
+    weight = fractions(random, width, size).requires_grad_()
+    centre, zeros = fractions(random, size).abs(), torch.zeros(shape, dtype=dtype).requires_grad_()
+    given = spikes if flat else cpu.Features(counts, 0.25, centre, zeros)
+    with mock.patch.object(cpu, "DENSE", dense):
+        found = cpu.Fused(dtype).project(given, weight, centre if flat else None)
+    expected = plain.project(spikes if flat else 0.25 * counts + zeros.float(), weight, centre)
+    rounding = 2**-8 * (dtype == torch.bfloat16)  # of a result that is itself in bfloat16
+    torch.testing.assert_close(found, expected, atol=0, rtol=rounding * (dense == 0))
+    assert_same_gradients([found], [expected], [weight, zeros], random, rounding)
+
+
+@quick
+@given(
+    shape=st.tuples(st.integers(1, 9), st.integers(1, 19), st.integers(1, 50) | st.just(211)),
+    drive=st.sampled_from([-3, 0.25, 0.5, 3]),
+    density=st.sampled_from([None, 0, 0.2, 1]),
+    dtype=dtypes,
+    neuron=neurons,
+    cut=st.integers(0, 3),
+    seed=seeds,
+)
+def test_recurrence(shape, drive, density, dtype, neuron, cut, seed):
     random = torch.Generator().manual_seed(seed)
     inputs = [(fractions(random, *shape) + drive).requires_grad_()]
     weight = None
     if density is not None:
         weight = fractions(random, shape[2], shape[2]) * msnn.random_mask(shape[2], density, seed)
         inputs.append(weight.requires_grad_())
-    expected = plain.integrate(inputs[0], weight, neuron)
-    found = cpu.Fused(torch.float32).integrate(inputs[0], weight, neuron)
+    (expected, wanted), (found, state) = (
+        in_two_calls(lambda x, state: path(x, weight, neuron, state=state), inputs[0], cut)  # noqa: B023
+        for path in (plain.integrate, cpu.Fused(dtype).integrate)
+    )
     assert torch.equal(found, expected)
-    assert_same_gradients([found], [expected], inputs, random)
+    torch.testing.assert_close(state, wanted, atol=0, rtol=0)
+    assert_same_gradients([found], [expected], inputs, random, 2**-6 * (dtype == torch.bfloat16))
 
 
 @quick
@@ -155,24 +204,34 @@ def test_trained_accuracy_matches_over_five_seeds(sample):
 
 def test_threads_change_no_bit_and_stay_as_set(small, sample):
     net, before, results = small(), torch.get_num_threads(), []
-    pathway, spikes = net.pathways["image"], net.encode(sample[1][:9])["image"]
-    layer = spikes, pathway.filters, pathway.filter_bias, pathway.centre, Neuron()
+    net.backend, spikes = "fp32", net.encode(sample[1][:9])
+    weights = net.pathways["image"].filters, net.pathways["image"].projection, net.recurrent
     try:
-        for threads in (1, 2):
+        for threads in (1, 2, 3):
             torch.set_num_threads(threads)
-            features, _ = cpu.Fused(torch.float32).convolve(*layer)
-            results.append(torch.autograd.grad(features.square().sum(), pathway.filters)[0])
+            results.append(torch.autograd.grad(net(**spikes).hidden.square().sum(), weights))
             assert torch.get_num_threads() == threads
     finally:
         torch.set_num_threads(before)
-    assert torch.equal(*results)
+    torch.testing.assert_close(results[1:], 2 * results[:1], atol=0, rtol=0)
 
 
 def test_a_cpu_with_no_vector_extensions():
     generic = os.environ | {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
-    tests = [f"{__file__}::{name}" for name in ("test_convolution", "test_recurrence")]
+    tests = [f"{__file__}::test_{name}" for name in ("convolution", "projection", "recurrence")]
     run = subprocess.run([sys.executable, "-m", "pytest", *tests], env=generic, capture_output=True)
     assert run.returncode == 0, run.stdout.decode()
+
+
+def test_a_state_that_someone_has_edited_is_obeyed(small, sample):
+    net = small()
+    spikes = net.encode(sample[1][:3])
+    state = net(**spikes).state
+    for layer in state.values():
+        layer["spikes"] = torch.full(layer["spikes"].shape, 0.5)
+    net.backend = "fp32"
+    found, net.backend = net(**spikes, state=state), "plain"
+    assert torch.equal(found.hidden, net(**spikes, state=state).hidden)
 
 
 def test_a_kept_graph_gives_the_same_gradients_again(small, sample):
