@@ -11,6 +11,7 @@ from msnn import MSNN, Dataset
 from msnn.checks import check_choice, check_counts
 from msnn.experiments.measures import Claim, mean
 from msnn.experiments.recipe import Lineup
+from msnn.network import keyword
 from msnn.results import PUBLISHED, load_results
 
 
@@ -36,11 +37,11 @@ def synaptic_operations(net: MSNN, data: Dataset, seed: int = 0) -> float:
     activity, settings = net(**spikes), net.settings
     outgoing = len(settings.classes) + (0 if net.mask is None else net.mask.sum(1))
     total = (activity.hidden.sum((0, 1)) * outgoing).sum()
-    for name, rate in activity.rates.items():
-        sent = rate.sum() * settings.steps
-        if net.pathways[name].convolved:  # a pooled rate stands for four neurons
-            sent, total = 4 * sent, total + spikes[name].sum() * 25 * settings.channels
-        total = total + sent * settings.neurons
+    for name, pathway in net.pathways_of(activity.rates).items():
+        sent = activity.rates[name].sum() * settings.steps
+        if pathway.convolved:  # a pooled rate stands for four neurons
+            sent, total = 4 * sent, total + spikes[keyword(name)].sum() * 25 * settings.channels
+        total = total + sent * (settings.neurons if pathway.reach is None else pathway.reach.sum())
     return float(total) / len(data)
 
 

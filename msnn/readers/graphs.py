@@ -65,12 +65,7 @@ def read_network(
             check_size(len(content := file.handle.read(MAX_BYTES + 1)))
         if not (found := _from_networkx(content)):
             cells, spaced = read_cells(content, sheet, _ends)
-            cells = _below_titles(cells[skip:], spaced, columns := columns or ())
-            named = bool(_ends(cells[0]) or set(columns) & set(cells[0]))
-            header = (named or _has_header(cells, spaced)) if header is None else header
-            listed = layout == "edges" or columns or (named and cells[0, 0] and not layout)
-            found = None if listed else _matrix(cells, header, layout)
-            found = found or _edge_list(cells, header, columns)
+            found = _from_table(cells[skip:], spaced, layout, header, columns or ())
     except Exception as error:  # each kind of archive and each parser has errors of its own
         advice = "" if type(error) is ValueError else ". It is not whole, or a quote is not closed."
         raise ValueError(f"Cannot read {path} as a network: {error}{advice}") from error
@@ -121,7 +116,19 @@ def _ends(names: Any) -> list[int]:
     return []
 
 
-def _counts(cells: Any) -> bool:
+def _from_table(
+    cells: np.ndarray, spaced: bool, layout: str | None, header: bool | None, columns: Sequence
+) -> Edges:
+    """The edges in a table's cells. `spaced` says that mere spaces separate its columns."""
+    cells = _below_titles(cells, spaced, columns)
+    names_ends = bool(_ends(cells[0]) or set(columns) & set(cells[0]))
+    if header is None:
+        header = names_ends or _has_header(cells, spaced)
+    is_list = layout == "edges" or columns or (names_ends and cells[0, 0] and not layout)
+    return (not is_list and _matrix(cells, header, layout)) or _edge_list(cells, header, columns)
+
+
+def _is_numbering(cells: Any) -> bool:
     """Whether these only number rows or columns, as pandas (0, 1, ...) and R (V1, V2, ...) do."""
     styles = ("", 0), ("", 1), ("V", 1), ("X", 1)
     return any(all(c == f"{v}{i}" for i, c in enumerate(cells, start)) for v, start in styles)
@@ -130,14 +137,18 @@ def _counts(cells: Any) -> bool:
 def _below_titles(cells: np.ndarray, spaced: bool, columns: Sequence) -> np.ndarray:
     """Drop blank columns, and the rows above the header or the first row that is like the rest."""
     width, start = (cells[len(cells) // 2 :] != "").any(0).sum(), None
-    for at, names in enumerate(row[row != ""] for row in cells[:TITLE_ROWS]):
-        fits = len(names) >= max(2, width - 1) and not (spaced and len(names) > width)
-        is_header = fits and (_ends(names) or (columns and set(columns) <= set(names)))
+    for at, row in enumerate(cells[:TITLE_ROWS]):
+        names = row[row != ""]
+        # A header may lack its corner. Split at spaces, a title has too many words.
+        is_full = len(names) >= max(2, width - 1) and not (spaced and len(names) > width)
+        is_header = is_full and (_ends(names) or (columns and set(columns) <= set(names)))
         is_data = len(names) > 1 and (names[0].isdigit() or {*names[:2]} & {*cells[at + 1 :, 0]})
-        start = at if is_header or (start is None and (fits or is_data)) else start
+        if is_header or (start is None and (is_full or is_data)):
+            start = at
         if is_header or is_data:
             break
-    if (cells := cells[start:, (cells[start:] != "").any(0)]).shape[1] < 2:
+    cells = cells[start:, (cells[start:] != "").any(0)]
+    if cells.shape[1] < 2:
         raise ValueError("it has no two columns. Separate them by comma, semicolon, tab or space.")
     if not cells[0, -1] and sorted(cells[0, :-1]) == sorted(cells[1:, 0]):
         cells[0] = np.roll(cells[0], 1)  # R leaves out the cell above the names of the rows
@@ -145,15 +156,20 @@ def _below_titles(cells: np.ndarray, spaced: bool, columns: Sequence) -> np.ndar
 
 
 def _has_header(cells: np.ndarray, spaced: bool) -> bool:
-    """A word above a column of numbers is a sign of a header; a number, or a node, of data."""
-    top, words, below = cells[0], np.isnan(to_numbers(cells)), set(cells[1:, :3].ravel()) - {""}
-    signs = {*words[0, ~words[1:].any(0) & (top != "")]} if below else {False}
-    signs |= {False for name in top[:2][words[1:, :2].any(0)] if name in below}
-    mirrored = len(set(top[1:]) & set(cells[1:, 0])) == len(top) - 1 == len(cells) - 1 > 2
-    if not top[0] or (mirrored and words[0, 0]) or signs == {True}:
+    """Whether the first row is a header, if all the columns that give a sign agree."""
+    top, is_word = cells[0], np.isnan(to_numbers(cells))
+    below = set(cells[1:, :3].ravel()) - {""}
+    # Above a column of numbers, a word is a header and a number is data. So is a node seen below.
+    signs = {*is_word[0, ~is_word[1:].any(0) & (top != "")]} if below else {False}
+    signs |= {False for name in top[:2][is_word[1:, :2].any(0)] if name in below}
+    repeats_side = len(set(top[1:]) & set(cells[1:, 0])) == len(top) - 1 == len(cells) - 1 > 2
+    if not top[0] or (repeats_side and is_word[0, 0]) or signs == {True}:
         return True
-    numbered = len(cells) - 1 == len(top) > 2 or (top[0] == "0" and not (spaced and "0" in below))
-    if signs != {False} or mirrored or (numbered and _counts(top)):
+    # A row such as 0,1,2 may be an edge, or what pandas or R writes over unnamed columns.
+    is_above_square = len(cells) - 1 == len(top) > 2
+    is_like_pandas = top[0] == "0" and not (spaced and "0" in below)
+    may_be_numbering = _is_numbering(top) and (is_above_square or is_like_pandas)
+    if signs != {False} or repeats_side or may_be_numbering:
         raise ValueError(
             f"its first row, {top[:12].tolist()}, may be a header or not. "
             "Pass header=True or header=False, or skip= a number of title rows."
@@ -163,23 +179,26 @@ def _has_header(cells: np.ndarray, spaced: bool) -> bool:
 
 def _matrix(cells: np.ndarray, header: bool, layout: str | None) -> Edges | None:
     """The edges of an adjacency matrix, or None if the table is not one."""
-    left = int(len(cells) - header < cells.shape[1] or (header and not cells[0, 0]))
-    body = cells[int(header) :, left:]
-    lists = [cells[0, left:]] * header + [cells[int(header) :, 0]] * left
-    mirrored = len(lists) == 2 and set(lists[0]) == set(lists[1])
-    if len(body) == body.shape[1] and not mirrored:  # names replace mere counts
-        lists = [names for names in lists if not _counts(names)] or lists[-1:]
+    rows = cells[1:] if header else cells
+    has_side = len(rows) < cells.shape[1] or (header and not cells[0, 0])
+    body = rows[:, 1:] if has_side else rows
+    # The nodes are named along the top, down the side, in both places or in neither.
+    lists = ([cells[0, int(has_side) :]] if header else []) + ([rows[:, 0]] if has_side else [])
+    named_twice = len(lists) == 2 and set(lists[0]) == set(lists[1])
+    if len(body) == body.shape[1] and not named_twice:  # prefer names to mere numbering
+        lists = [names for names in lists if not _is_numbering(names)] or lists[-1:]
     top, side = (lists[0], lists[-1]) if lists else [np.arange(len(body)).astype(str)] * 2
-    whole = (len(set(side) - {""}), len(set(top) - {""})) == body.shape
-    square = whole and set(top) == set(side) and body.size and (lists or body.all())
-    if layout and not (square or (whole and header and left)):
+    is_whole = (len(set(side) - {""}), len(set(top) - {""})) == body.shape
+    is_square = is_whole and set(top) == set(side) and body.size and (lists or body.all())
+    if layout and not (is_square or (is_whole and header and has_side)):
         raise ValueError("the matrix is cut off, repeats a name, or needs header=True.")
-    if not layout and (not square or np.isnan(to_numbers(body)).all(0).any()):
+    if not layout and (not is_square or np.isnan(to_numbers(body)).all(0).any()):
         return None
-    weights, worded = to_weights(body, 0), np.isnan(to_numbers(top)).all()
-    small = len(top) < 4 or (len(top) == 4 and _counts(body[:, 0]))
-    evident = not _counts(top) and (mirrored or (worded and not weights.trace()))
-    if not layout and small and not evident:
+    weights, has_words = to_weights(body, 0), np.isnan(to_numbers(top)).all()
+    # Up to three columns, or four with an index, a square of numbers is also a list of edges.
+    fits_a_list = len(top) < 4 or (len(top) == 4 and _is_numbering(body[:, 0]))
+    is_evident = not _is_numbering(top) and (named_twice or (has_words and not weights.trace()))
+    if not layout and fits_a_list and not is_evident:
         raise ValueError('it may be a matrix or a list. Pass layout="matrix" or layout="edges".')
     i, j = weights.nonzero()
     return map(str, [*top, *side]), np.c_[side[i], top[j]].tolist(), weights[i, j]
@@ -188,22 +207,24 @@ def _matrix(cells: np.ndarray, header: bool, layout: str | None) -> Edges | None
 def _edge_list(cells: np.ndarray, header: bool, columns: Sequence) -> Edges:
     """The edges in a table that has a row for each."""
     top = list(cells[0]) if header else []
-    body = cells[(cells != top).any(1)] if _ends(top) else cells[int(header) :]
+    body = cells[(cells != top).any(1)] if _ends(top) else cells[int(header) :]  # headers repeat
     if columns:
         at = [top.index(column) if column in top else column for column in columns]
     elif at := _ends(top):
         at = at + _named(top, WEIGHTS) if len(at) == 2 else []
     else:
         at = _plain_columns(body, top)
-    shifted = top[-1:] == [""] and body[:, -1].any() and not (columns and at == [*columns])
-    if len(at) not in (2, 3) or not set(at) <= set(range(cells.shape[1])) or shifted:
+    # With a name too few, as R writes above its row names, only positions can be trusted.
+    is_shifted = top[-1:] == [""] and body[:, -1].any() and not (columns and at == [*columns])
+    if len(at) not in (2, 3) or not set(at) <= set(range(cells.shape[1])) or is_shifted:
         raise ValueError(
             f"it starts {cells[:2, :12].tolist()}. Pass columns=(source, target) or (source, "
-            f"target, weight), by {'' if shifted or not header else 'name or '}position from 0; "
+            f"target, weight), by {'' if is_shifted or not header else 'name or '}position from 0; "
             'or, for a matrix, layout="matrix".'
         )
-    if (lone := ((ends := body[:, at[:2]]) == "").any(1)).any():
-        raise ValueError(f"the row {list(body[lone][0])} lacks a source or a target. Mend it.")
+    ends = body[:, at[:2]]
+    if (is_lone := (ends == "").any(1)).any():
+        raise ValueError(f"the row {list(body[is_lone][0])} lacks a source or a target. Mend it.")
     ends = ends if np.isnan(to_numbers(ends)).any() else np.vectorize(_whole, "O")(ends)
     weights, kinds = to_weights(body[:, at[2:]], 1).prod(1), body[:, _named(top, ["type"])]
     mutual = np.isin(kinds, ["Undirected", "undirected"]).any(1) & (ends[:, 0] != ends[:, 1])

@@ -13,6 +13,7 @@ from torch.utils.data import ConcatDataset, DataLoader, Subset
 import msnn
 from msnn import Dataset
 from msnn.experiments import score
+from msnn.experiments.cost import synaptic_operations
 
 RATES = np.random.default_rng(0).random((12, 4))
 LABELS = [0, 1] * 6
@@ -101,6 +102,7 @@ def test_a_senses_name_changes_nothing(tmp_path, name):
     assert not torch.equal(projection, before)
     net.save(tmp_path / "net.msnn")
     assert msnn.evaluate(msnn.load(tmp_path / "net.msnn"), data.only(name)) == 1
+    assert synaptic_operations(net, data) > 0
     first = net(**net.encode(data), record=True)
     assert "adaptation" in first.traces["hidden"]
     assert set(net(**net.encode(data), state=first.state).rates) == {name, "other"}
