@@ -124,7 +124,11 @@ def check_one_condition(rows: pd.DataFrame, over: Columns) -> None:
     cases, seeds = _cases(rows, over), rows["seed"].value_counts()
     others = rows.drop(columns=["seed", *several(over), *OUTCOMES], errors="ignore")
     if repeated := len(set(cases)) < len(cases):
-        mixed = (others.map(repr).groupby(cases.to_numpy()).nunique() > 1).any()
+        texts = others.map(repr)
+        mixed = (texts.groupby(cases.to_numpy()).nunique() > 1).any()
+        # Name the conditions rather than the measurements: every seed has all their values.
+        in_all = texts.groupby(rows["seed"].to_numpy()).nunique().min() == texts.nunique()
+        mixed = mixed & in_all if (mixed & in_all).any() else mixed
     else:  # conditions may have seeds of their own: look for text that only some seeds share
         texts = others.map(lambda cell: cell if isinstance(cell, str) else "")
         mixed = texts.groupby(rows["seed"].to_numpy()).min().nunique().between(2, len(seeds) - 1)

@@ -134,3 +134,9 @@ def test_subjects_of_unequal_size_but_equal_accuracy_add_no_doubt():
 def test_scores_must_fit_the_data(sample):
     with pytest.raises(ValueError, match="scores of shape"):
         score(torch.zeros(1, 10), sample[1])
+
+
+def test_a_refusal_names_the_conditions_and_not_the_measurements():
+    pairs = msnn.load_results("mcgurk").query("state == 'trained' and rule == 'drtp'")
+    with pytest.raises(ValueError, match=r"differ in \['heard', 'seen'\], so"):
+        summarise(pairs, [], "position")
