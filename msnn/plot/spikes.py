@@ -55,8 +55,7 @@ def draw_wave(ax: Axes, wave: ArrayLike, colour: str = "blue") -> None:
     """One waveform at `audio.RATE`, against time in milliseconds."""
     samples = as_array(wave, "waveform", "samples")
     ax.plot(np.arange(len(samples)) * 1000 / RATE, samples, color=COLOURS[colour], linewidth=0.6)
-    ax.margins(x=0)
-    ax.set(xlabel="Time (ms)", ylabel="Pressure", yticks=[])
+    ax.set(xlabel="Time (ms)", ylabel="Pressure", yticks=[], xmargin=0)
 
 
 def as_array(values: ArrayLike, what: str, *axes: str) -> np.ndarray:
