@@ -43,11 +43,12 @@ class Optimiser:
         peaks = [rates.of(*item) if isinstance(rates, Rates) else rates for item in weights.items()]
         if not peaks or not all(is_finite(peak) and peak >= 0 for peak in peaks):
             raise ValueError(f"Give a learning rate from 0 up, and weights to learn, not {rates}.")
-        self.peaks = torch.tensor(peaks, dtype=torch.float32, device=self.weights[0].device)
+        by_peak: dict[float, list[Tensor]] = {}  # each of Adam's groups costs time at every step
+        for weight, peak in zip(self.weights, peaks, strict=True):
+            by_peak.setdefault(peak, []).append(weight)
+        self.peaks = torch.tensor([*by_peak], dtype=torch.float32, device=weight.device)
         self.rates, self.done = self.peaks.clone(), self.peaks.new_zeros(())
-        groups = [
-            {"params": x, "lr": rate} for x, rate in zip(self.weights, self.rates, strict=True)
-        ]
+        groups = [{"params": x, "lr": self.rates[n]} for n, x in enumerate(by_peak.values())]
         self.adam = Adam(groups, fused=True, capturable=self.peaks.is_cuda)
 
     def step(self, loss: Tensor | None) -> None:

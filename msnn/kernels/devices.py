@@ -84,6 +84,8 @@ def _sent(net: Any, data: Any, seed: int) -> tuple:
     """A batch's spikes and labels on the network's device. A GPU gets rates, to draw the spikes."""
     how = [draws.plan] if (is_gpu := net.bias.is_cuda) and _is_ours(net.encode) else []
     batch = net.encode(data, seed, *how), torch.from_numpy(data.labels)
+    if net.bias.is_cpu:
+        return batch
     with suppress(RuntimeError):  # where memory cannot be pinned, a copy may wait for the GPU
         batch = tree_map(Tensor.pin_memory, batch) if is_gpu else batch
     return tree_map(lambda x: x.to(net.bias.device, non_blocking=is_gpu), batch)
