@@ -27,6 +27,7 @@ GROUPS: dict[str, Callable[[Size], Iterable[Row]]] = {
     "single": network.single,
     "sizes": network.sizes,
     "streamed": network.streamed,
+    "arrays": network.arrays,
     "motifs": motif_rows,
     "start": process.start,
     "gpu": network.gpu,

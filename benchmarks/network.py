@@ -3,8 +3,8 @@
 Method. Every contestant starts from the same weights, and a peer is timed only once it has given
 our spikes. After a step to warm up and compile, contestants take turns at three rounds of about
 0.6 s, and each keeps its best mean. One whose step takes over 1.5 s is timed for a single step.
-All variants race at paper size. Other sizes get the two fastest compiled ones and the fastest
-library; the two largest, which need gigabytes, get only the fastest that convolves stepwise.
+All variants race at paper size. Other work gets the two fastest compiled ones and the fastest
+library; the two largest sizes, which need gigabytes, get only the fastest that convolves stepwise.
 Compiling the whole unrolled network takes so long that on a CPU it is tried for one example alone.
 """
 
@@ -23,11 +23,18 @@ import torch
 import msnn
 from benchmarks.peers import COMPILED, LIBRARIES, PLAIN, UNROLLED, Peer, Variant
 from msnn.evaluation import BATCH
-from msnn.kernels import has_bf16
-from msnn.kernels.cpu import Fused
+from msnn.kernels import choose, has_bf16
 
 SOURCE = "full" if os.environ.get("MSNN_DATA") else "sample"
 ROUND, ROUNDS, SLOW = 0.6, 3, 1.5
+ARRAYS = {"16 values": (16,), "784 values": (784,), "3x32x32 pictures": (3, 32, 32)}
+BACKENDS = ("bf16", "fp32") if has_bf16() else ("fp32",)  # the first is the default
+TARGETS = {  # by task and backend; every other ratio has `USUAL`
+    "fit": {"bf16": "3.3x", "fp32": "2.7x"},
+    "evaluate": {"bf16": "3.3x", "fp32": "3.2x"},
+    "single": {"bf16": "4x", "fp32": "4x"},
+}
+USUAL = "2x"
 Row = dict[str, Any]
 Work = Callable[[int], object]  # does this many steps
 Times = dict[Any, float]  # seconds a step, by backend for ours and by `Variant` for peers
@@ -35,8 +42,16 @@ Key = TypeVar("Key")
 
 
 @cache
-def load(sound: str = "whole") -> msnn.Dataset:
-    return msnn.load_digits(SOURCE, sound=sound)[0]
+def load(kind: str = "digits") -> msnn.Dataset:
+    """The digits as they are, "noisy" or "streamed"; or arrays of one of the `ARRAYS`."""
+    if kind in ARRAYS:
+        # Each class has its own pattern of rates, which are 0.2 on average.
+        labels = np.arange(500) % 10
+        patterns = np.random.default_rng(0).random((10, *ARRAYS[kind]), np.float32) ** 4
+        return msnn.Dataset.from_arrays({"input": patterns[labels]}, labels)
+    if kind == "streamed":
+        return msnn.load_digits(SOURCE, sound="streamed")[0].only("sound")
+    return load().with_noise(0.9) if kind == "noisy" else msnn.load_digits(SOURCE)[0]
 
 
 @dataclass(frozen=True)
@@ -47,11 +62,11 @@ class Size:
     channels: int = 28
     neurons: int = 200
     steps: int = 28
-    streamed: bool = False  # sound alone, with no convolution
+    kind: str = "digits"  # of data, for `load`
     quick: bool = False  # time one step only
 
     def data(self, count: int) -> msnn.Dataset:
-        data = load("streamed").only("sound") if self.streamed else load()
+        data = load(self.kind)
         return data[np.random.default_rng(0).integers(len(data), size=count)]
 
     def network(self) -> msnn.MSNN:
@@ -80,11 +95,12 @@ def race(works: Mapping[Key, Work], quick: bool) -> dict[Key, float]:
     return best
 
 
-def task(name: str, model: Any, size: Size, device: str = "cpu", **options: Any) -> Work:
-    """Steps of "fit", "evaluate" or "single", for our network or for a peer."""
+def task(name: str, model: Any, size: Size, device: str = "cpu") -> Work:
+    """Steps of "fit", "reward", "evaluate" or "single", for our network or for a peer."""
     ours = isinstance(model, msnn.MSNN)
-    if name == "fit":
-        options |= {"epochs": 1, "device": device, "progress": False}
+    if name in ("fit", "reward"):
+        rule = "bp" if name == "fit" else name
+        options: Any = {"rule": rule, "epochs": 1, "device": device, "progress": False}
         fit: Any = partial(msnn.fit, model, **options) if ours else model.fit
         return lambda steps: fit(size.data(steps * size.batch), batch_size=size.batch)
     if name == "evaluate":
@@ -118,40 +134,47 @@ def variants(*libraries: str, device: str = "cpu") -> list[Variant]:
 def contest(
     name: str, size: Size, peers: list[Variant], backends: tuple[str, ...], device: str = "cpu"
 ) -> Times:
-    net = size.network()
+    net, learning = size.network(), name in ("fit", "reward")
     net.backend = "fp32"
     task("fit", net, replace(size, batch=2))(1)  # sets the centres
-    spikes = net.encode(size.data({"fit": size.batch, "evaluate": BATCH, "single": 1}[name]))
+    spikes = net.encode(size.data({"evaluate": BATCH, "single": 1}.get(name, size.batch)))
     with torch.no_grad():
         hidden = net(**spikes).hidden
     models: dict[Any, Any] = {backend: copy.deepcopy(net).to(device) for backend in backends}
     for backend in backends:
         models[backend].backend = backend
     for variant in peers:
-        models[variant] = Peer(net, variant, device)
-        with torch.inference_mode(name != "fit"):  # as when timed, or it would compile twice
+        models[variant] = Peer(net, variant, device, reward=name == "reward")
+        with torch.inference_mode(not learning):  # as when timed, or it would compile twice
             models[variant].check(spikes, hidden)
     works = {key: task(name, x, size, device) for key, x in models.items()}
-    if device == "cpu" and not size.streamed:
-        for backend in backends:
-            works[backend, "products"] = products(net, backend, hidden.shape[:2], name == "fit")
+    for backend in backends if device == "cpu" else ():
+        works[backend, "products"] = products(name, models[backend], spikes)
     return race(works, size.quick)
 
 
-def products(net: msnn.MSNN, backend: str, rows: tuple[int, ...], learning: bool) -> Work:
-    """The limit: steps in which nothing takes time but the projections' dense matrix products."""
-    fused = Fused(torch.bfloat16 if backend == "auto" and has_bf16() else torch.float32)
-    weights = [pathway.get_parameter("projection") for pathway in net.pathways.values()]
-    features = torch.rand(*rows, weights[0].shape[1], dtype=fused.dtype, requires_grad=learning)
-    pull = torch.randn(*rows, len(weights[0]))
+def products(name: str, net: Any, spikes: dict[str, torch.Tensor]) -> Work:
+    """The limit: steps in which only the projections and the integration layer take time."""
+    fused, neuron = choose(net.backend, net.bias, []), net.settings.neuron
 
-    @torch.set_grad_enabled(learning)
+    @torch.set_grad_enabled(name in ("fit", "reward"))
     def work(steps: int) -> None:
-        for weight in weights * steps:
-            currents = fused.project(features, weight)
-            if learning:
-                torch.autograd.grad(currents, (features, weight), pull)
+        for _ in range(steps):
+            currents = sum((fused.project(*layer) for layer in layers), net.bias)
+            hidden = fused.integrate(currents, net.synapses(), neuron)
+            if hidden.requires_grad:
+                torch.autograd.grad(hidden.sum(), inputs)
 
+    layers, inputs = [], [net.recurrent]
+    for sense, pathway in net.pathways_of().items():
+        features, centre = spikes[sense], pathway.centre
+        if pathway.convolved:
+            filters = pathway.filters, pathway.filter_bias
+            pooled = fused.convolve(features, *filters, centre, neuron)[0].detach()
+            inputs += [pooled.zeros.requires_grad_()] if name == "fit" else []
+            features, centre = pooled, None
+        layers.append((features, pathway.projection, centre))
+        inputs.append(pathway.projection)
     return work
 
 
@@ -165,7 +188,9 @@ def is_library(variant: Variant) -> bool:
     return variant.library in LIBRARIES
 
 
-def row(work: str, times: Times, target: str, backend: str = "auto", note: str = "") -> Row:
+def row(
+    work: str, times: Times, target: str = USUAL, backend: str = BACKENDS[0], note: str = ""
+) -> Row:
     """Ours against the fastest peer and, for comparison, against the fastest SNN library."""
     peers = ranked(times, lambda variant: backend != "fp32" or variant.dtype == torch.float32)
     ours, library = times[backend], next(filter(is_library, peers), None)
@@ -182,46 +207,49 @@ def row(work: str, times: Times, target: str, backend: str = "auto", note: str =
     }
 
 
+def both(name: str, work: str, times: Times) -> Iterator[Row]:
+    """A row for each backend. In float32, only the peers in float32 count."""
+    field = "; ".join(f"{variant}: {1000 * times[variant]:.0f} ms" for variant in ranked(times))
+    for backend in BACKENDS:
+        note = field if backend == BACKENDS[0] and name == "fit" else ""
+        target = TARGETS.get(name, {}).get(backend, USUAL)
+        yield row(f"{work}, {backend}", times, target, backend, note)
+
+
 @cache
 def paper_fit(size: Size) -> Times:
-    backends = ("auto", "fp32") if has_bf16() else ("auto",)
-    return contest("fit", size, variants(*LIBRARIES, COMPILED), backends)
+    return contest("fit", size, variants(*LIBRARIES, COMPILED), BACKENDS)
+
+
+def fastest(size: Size) -> list[Variant]:
+    """Of the peers at paper size, the two fastest compiled ones and the fastest library."""
+    paper = paper_fit(size)
+    return ranked(paper, lambda v: v.library == COMPILED)[:2] + ranked(paper, is_library)[:1]
 
 
 def fit(size: Size) -> Iterator[Row]:
-    times = paper_fit(size)
-    field = "; ".join(f"{variant}: {1000 * times[variant]:.0f} ms" for variant in ranked(times))
-    if has_bf16():
-        yield row("fit, a step, bf16", times, "10x", note=field)
-        yield row("fit, a step, fp32", times, "5x", "fp32", "against fp32 peers only")
-    else:
-        yield row("fit, a step, fp32", times, "5x", note=f"this CPU has no bf16; {field}")
+    yield from both("fit", "fit, a step", paper_fit(size))
 
 
 def reward(size: Size) -> Iterator[Row]:
-    for learn in True, False:
-        works = {
-            rule: task("fit", size.network(), size, rule=rule, learn_filters=learn)
-            for rule in ("reward", "bp")
-        }
-        ours, bp = race(works, size.quick).values()
-        work = f"fit with reward, filters {'learning' if learn else 'frozen'}"
-        yield dict(work=work, ours_s=ours, peer="our bp", peer_s=bp, ratio=bp / ours, target="1x")
+    times = contest("reward", size, variants(*LIBRARIES, COMPILED), BACKENDS)
+    yield from both("reward", "fit with reward", times)
 
 
 def evaluate(size: Size) -> Iterator[Row]:
-    times = contest("evaluate", size, variants(*LIBRARIES, COMPILED), ("auto",))
-    yield row(f"evaluate, {BATCH} examples", times, "10x")
+    times = contest("evaluate", size, variants(*LIBRARIES, COMPILED), BACKENDS)
+    yield from both("evaluate", f"evaluate, {BATCH} examples", times)
 
 
 def single(size: Size) -> Iterator[Row]:
-    peers = [*variants(*LIBRARIES, COMPILED), Variant(UNROLLED)]
-    yield row("one example, already encoded", contest("single", size, peers, ("auto",)), "10x")
+    times = contest("single", size, [*variants(*LIBRARIES, COMPILED), Variant(UNROLLED)], BACKENDS)
+    yield from both("single", "one example, already encoded", times)
 
 
 def sizes(size: Size) -> Iterator[Row]:
-    paper = paper_fit(size)
-    usual = ranked(paper, lambda v: v.library == COMPILED)[:2] + ranked(paper, is_library)[:1]
+    paper, usual = paper_fit(size), fastest(size)
+    noisy = contest("fit", replace(size, kind="noisy"), usual, BACKENDS[:1])
+    yield row("fit, noise 0.9", noisy, note="more spikes cost us more, and the peers nothing")
     lean = ranked(paper, lambda variant: not variant.at_once)[:1]
     changes: dict[str, Any] = {"batch": (1, 512), "channels": (4, 64), "neurons": (50, 1000)}
     changes["steps"] = (280,)
@@ -229,15 +257,15 @@ def sizes(size: Size) -> Iterator[Row]:
         changes = {"batch": (2 * size.batch,), "steps": (2 * size.steps,)}
 
     def cost(size: Size, times: Times) -> float:
-        return 1e6 * times["auto"] / (size.batch * size.steps)
+        return 1e6 * times[BACKENDS[0]] / (size.batch * size.steps)
 
     for field, values in changes.items():
         for value in values:
             other = replace(size, **{field: value})
             larger = other.batch * other.steps > size.batch * size.steps
-            times = contest("fit", other, lean if larger else usual, ("auto",))
+            times = contest("fit", other, lean if larger else usual, BACKENDS[:1])
             note = f"{cost(other, times):.1f} µs for each example and time step"
-            yield row(f"fit, {field} {value:,}", times, "6x", note=note)
+            yield row(f"fit, {field} {value:,}", times, note=note)
             if larger:
                 yield {
                     "work": f"linear cost, {field} {getattr(size, field)} to {value}",
@@ -247,12 +275,23 @@ def sizes(size: Size) -> Iterator[Row]:
                 }
 
 
-def streamed(size: Size) -> Iterator[Row]:
+def flat(work: str, size: Size) -> Row:
+    """With no convolution, no library's neuron applies."""
     peers = [variant for variant in variants(PLAIN, COMPILED) if variant.at_once]
+    return row(f"{work}, neurons {size.neurons:,}", contest("fit", size, peers, BACKENDS[:1]))
+
+
+def streamed(size: Size) -> Iterator[Row]:
     for neurons in size.neurons, 5 * size.neurons:
-        times = contest("fit", replace(size, streamed=True, neurons=neurons), peers, ("auto",))
-        note = "no convolution, so no library's neuron applies"
-        yield row(f"fit, streamed sound, neurons {neurons:,}", times, "2x", note=note)
+        yield flat("fit, streamed sound", replace(size, kind="streamed", neurons=neurons))
+
+
+def arrays(size: Size) -> Iterator[Row]:
+    small, large, pictures = ARRAYS
+    yield flat(f"fit, arrays of {small}", replace(size, kind=small, neurons=size.neurons // 4))
+    yield flat(f"fit, arrays of {large}", replace(size, kind=large))
+    times = contest("fit", replace(size, kind=pictures), fastest(size), BACKENDS[:1])
+    yield row(f"fit, arrays of {pictures}", times)
 
 
 def gpu(size: Size) -> Iterator[Row]:

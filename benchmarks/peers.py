@@ -17,6 +17,7 @@ from torch import Tensor
 
 from msnn import MSNN, Dataset, Neuron
 from msnn.evaluation import BATCH
+from msnn.learning import TARGET_RATE, TARGET_SHARE
 from msnn.neurons import AdaptiveState, adaptive_step, boxcar, fire
 
 LIBRARIES = "snnTorch", "SpikingJelly", "SpikingJelly fused", "Norse"
@@ -38,6 +39,10 @@ class Variant(NamedTuple):
 
 def pool(spikes: Tensor) -> Tensor:
     return F.avg_pool2d(spikes, 2).permute(0, 2, 3, 1).flatten(1)
+
+
+def channels_last(frames: Tensor) -> Tensor:
+    return frames.movedim(2, -1).contiguous().movedim(-1, 2)
 
 
 def torch_step(current: Tensor, voltage: Tensor, neuron: Neuron) -> tuple[Tensor, Tensor]:
@@ -131,13 +136,18 @@ def jelly(currents: Tensor, neuron: Neuron, fused: bool) -> Tensor:
 
 
 class Peer:
-    """A copy of a network's weights, run by another library."""
+    """A copy of a network's weights, run by another library. `reward` freezes its filters."""
 
-    def __init__(self, net: MSNN, variant: Variant, device: str = "cpu") -> None:
+    def __init__(
+        self, net: MSNN, variant: Variant, device: str = "cpu", reward: bool = False
+    ) -> None:
         self.variant, self.device, self.neuron = variant, device, net.settings.neuron
         self.encode = net.encode
         self.net: Any = copy.deepcopy(net).to(device)
         self.net.to(memory_format=torch.channels_last)
+        self.reward = reward
+        for name, weight in self.net.named_parameters():
+            weight.requires_grad_(not (reward and "filter" in name))
         self.adam = torch.optim.Adam(self.net.parameters(), lr=1e-4, fused=True)
         self.step = library_step(variant.library, self.neuron, device)
         self.adapt = compiled(adaptive_step) if variant.library == COMPILED else adaptive_step
@@ -164,13 +174,15 @@ class Peer:
             offset = F.linear(-pathway.centre.clone(), pathway.projection)
             currents = currents + F.linear(features[name], pathway.projection, offset)
         hidden = self.integrate(currents)
-        return F.linear(hidden.mean(0), net.readout, net.readout_bias), hidden, features
+        rates = (hidden.detach() if self.reward else hidden).mean(0)
+        return F.linear(rates, net.readout, net.readout_bias), hidden, features
 
     def convolve(self, spikes: Tensor, pathway: Any) -> Tensor:
         conv = partial(F.conv2d, weight=pathway.filters, bias=pathway.filter_bias, padding=2)
+        frames = spikes[:, :, None] if spikes.ndim == 4 else channels_last(spikes)
         if not self.variant.at_once:
-            return scan(self.step, map(conv, spikes[:, :, None]))
-        currents = conv(spikes.flatten(0, 1)[:, None]).unflatten(0, spikes.shape[:2])
+            return scan(self.step, map(conv, frames))
+        currents = conv(frames.flatten(0, 1)).unflatten(0, spikes.shape[:2])
         if self.variant.library.startswith("SpikingJelly"):
             return jelly(currents, self.neuron, self.variant.library.endswith("fused"))
         return scan(self.step, currents.unbind())
@@ -184,15 +196,23 @@ class Peer:
             hidden.append(spikes)
         return torch.stack(hidden)
 
+    def loss(self, scores: Tensor, hidden: Tensor, labels: Tensor) -> Tensor:
+        """That of `bp`, or of `reward`."""
+        loss = F.cross_entropy(scores.float(), labels)
+        if not self.reward:
+            return loss
+        target = TARGET_RATE * (self.net.feedback[labels] < 2 * TARGET_SHARE - 1)
+        return loss + (hidden.mean(0) - target).square().sum(1).mean() / 2
+
     def fit(self, data: Dataset, batch_size: int) -> None:
-        """One pass of `bp` over the data."""
+        """One pass over the data."""
         for start in range(0, len(data), batch_size):
             batch = data[start : start + batch_size]
-            scores, _, features = self(self.encode(batch, start))
+            scores, hidden, features = self(self.encode(batch, start))
             for name, pooled in features.items():
                 self.net.pathways[name].follow(pooled.detach().mean(0).float(), centre=True)
             labels = torch.from_numpy(batch.labels).to(self.device)
-            F.cross_entropy(scores.float(), labels).backward()
+            self.loss(scores, hidden, labels).backward()
             self.adam.step()
             self.adam.zero_grad()
 

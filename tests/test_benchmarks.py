@@ -2,34 +2,46 @@
 
 import pytest
 import torch
-import torch.nn.functional as F
 
 import msnn
 from benchmarks import mixing, network, report
 from benchmarks.peers import COMPILED, PLAIN, Peer, Variant
+from msnn.learning import RULES, filters_learning
 
 
-@pytest.fixture(scope="module", params=["whole", "streamed"])
+@pytest.fixture(scope="module", params=["whole", "streamed", *network.ARRAYS])
 def trained(request):
-    data = msnn.load_digits("sample", sound=request.param)[0][::400]
+    if request.param in network.ARRAYS:
+        data = network.load(request.param)[:10]
+    else:
+        data = msnn.load_digits("sample", sound=request.param)[0][::400]
     net = msnn.MSNN.for_data(data, msnn.random_mask(24, 0.5), channels=3, steps=6)
     net.backend = "plain"
     msnn.fit(net, data, epochs=1, device="cpu", progress=False)
     return net, data
 
 
+@pytest.mark.parametrize("rule", ["bp", "reward"])
 @pytest.mark.parametrize("at_once", [True, False])
-def test_peer_gives_our_spikes_and_gradients(trained, at_once):
+def test_peer_gives_our_spikes_and_gradients(trained, at_once, rule):
     net, data = trained
     spikes, labels = net.encode(data), torch.from_numpy(data.labels)
-    peer = Peer(net, Variant(PLAIN, at_once=at_once))
-    ours, (scores, hidden, _) = net(**spikes), peer(spikes)
+    peer = Peer(net, Variant(PLAIN, at_once=at_once), reward=rule == "reward")
+    with filters_learning(net, None):  # as in `fit`
+        (loss, ours), (scores, hidden, _) = RULES[rule](net, spikes, labels), peer(spikes)
     assert ours.hidden.any()
     assert torch.equal(hidden, ours.hidden)
-    torch.testing.assert_close(
-        torch.autograd.grad(F.cross_entropy(scores, labels), [*peer.net.parameters()]),
-        torch.autograd.grad(F.cross_entropy(ours.scores, labels), [*net.parameters()]),
-    )
+    peer.loss(scores, hidden, labels).backward()
+    expected = torch.autograd.grad(loss, [*net.parameters()], allow_unused=True)
+    torch.testing.assert_close([x.grad for x in peer.net.parameters()], expected)
+
+
+@pytest.mark.parametrize("name", ["fit", "reward", "evaluate", "single"])
+@pytest.mark.parametrize("kind", ["16 values", "3x32x32 pictures"])
+def test_a_contest_times_us_the_peer_and_the_limit(name, kind):
+    size = network.Size(batch=4, channels=2, neurons=16, steps=3, kind=kind, quick=True)
+    times = network.contest(name, size, [Variant(PLAIN)], ("fp32",))
+    assert list(times) == ["fp32", Variant(PLAIN), ("fp32", "products")]
 
 
 def test_check_refuses_another_network(trained):
@@ -52,13 +64,13 @@ def test_peer_trains_every_weight_of_its_own_copy(trained):
 
 def test_ratio_is_against_the_fastest_peer_of_the_precision():
     times = {
-        "auto": 1.0,
+        "bf16": 1.0,
         "fp32": 2.0,
         Variant("Norse"): 30.0,
         Variant(COMPILED): 12.0,
         Variant(COMPILED, torch.bfloat16): 8.0,
     }
-    half = report.cells(network.row("", times, "10x"))
+    half = report.cells(network.row("", times, "10x", "bf16"))
     full = report.cells(network.row("", times, "5x", "fp32"))
     assert (half["Ratio"], half["Result"]) == ("8.00x", "missed")
     assert (full["Ratio"], full["Result"]) == ("6.00x", "met")
