@@ -9,6 +9,7 @@ voltages' gradients back through time, and each input spike adds the patch aroun
 
 from typing import Any
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -31,12 +32,10 @@ class Convolve(torch.autograd.Function):
 
     @staticmethod
     def forward(ctx: Any, spikes: Tensor, weight: Tensor, bias: Tensor, *options: Any) -> Any:
-        (neuron, dtype, state, learning), (steps, batch, _, height, width) = options, spikes.shape
+        neuron, dtype, state, learning = options
+        steps, batch, colours, height, width = spikes.shape
         grid = batch, height // 2, width // 2, len(bias)
-        spikes = F.pad(spikes, [MARGIN] * 4).contiguous().view(torch.uint8)
-        codes = spikes[..., :height, :].clone()
-        for row in range(1, SIZE):
-            codes.add_(spikes[..., row : row + height, :], alpha=2**row)
+        codes = torch.zeros(batch * grid[1], steps, colours, 2, width + SIZE - 1, dtype=torch.uint8)
         blocks = F.pad(weight.transpose(0, 3), (0, -len(bias) % LANES)).unflatten(3, (-1, LANES))
         table = BITS @ blocks.permute(3, 1, 0, 2, 4)  # by block, colour, column and code
         counts, flags = (large(x, *grid, dtype=torch.uint8) for x in (steps, steps * learning))
@@ -44,7 +43,7 @@ class Convolve(torch.autograd.Function):
         last = voltage, torch.zeros_like(voltage, dtype=torch.bool)
         if state:
             voltage.copy_(state["voltage"].movedim(1, 3))
-        _forward(batch * grid[1], codes, table.flatten(2), bias, neuron, *last, counts, flags, rate)
+        _forward(len(codes), spikes, codes, table, bias, neuron, *last, counts, flags, rate)
         state.update(voltage=voltage.movedim(3, 1), spikes=last[1].movedim(3, 1))
         ctx.save_for_backward(spikes, flags)
         ctx.set_materialize_grads(False)
@@ -54,7 +53,7 @@ class Convolve(torch.autograd.Function):
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, _: None, d_rate: Tensor | None, d_features: Tensor | None) -> Any:
-        spikes, flags = ctx.saved_tensors
+        spikes, flags = F.pad(ctx.saved_tensors[0], [MARGIN] * 4), ctx.saved_tensors[1]
         (_, batch, colours, height, width), grid = spikes.shape, flags.shape[1:]
         d_rate = torch.zeros(grid) if d_rate is None else d_rate.reshape(grid) / len(flags)
         d_features = (torch.empty(0) if d_features is None else d_features).reshape(-1, *grid)
@@ -68,8 +67,14 @@ class Convolve(torch.autograd.Function):
 
 @kernel
 def _forward(task: int, arguments: Any) -> None:
-    codes, table, bias, neuron, voltage, fired, counts, flags, rate = arguments
+    inputs, codes, table, bias, neuron, voltage, fired, counts, flags, rate = arguments
     steps, (b, y) = len(counts), divmod(task, rate.shape[1])
+    for t, colour, i in np.ndindex((steps, table.shape[1], 2)):  # code this task's two rows
+        for x in range(0, inputs.shape[4], LANES):
+            bits, top = fill(0.0), 2 * y + i - MARGIN
+            for row in range(max(0, -top), min(SIZE, inputs.shape[3] - top)):
+                bits += float(1 << row) * load(inputs, (t, b, colour, top + row, x))
+            store(codes, (task, t, colour, i, x + MARGIN), bits)
     for x in range(rate.shape[2]):
         for block in range(len(table)):
             channel, total, voltages, currents = block * LANES, fill(0.0), registers(), registers()
@@ -80,10 +85,10 @@ def _forward(task: int, arguments: Any) -> None:
                 for i in range(POOL):
                     currents[i] = start
                 for colour in range(table.shape[1]):
-                    sums = vectors(table, (block, colour, 0))
+                    sums = vectors(table, (block, colour, 0, 0, 0))
                     for i in range(POOL):
                         for column in range(SIZE):
-                            code = codes[t, b, colour, 2 * y + i // 2, 2 * x + i % 2 + column]
+                            code = codes[task, t, colour, i // 2, 2 * x + i % 2 + column]
                             currents[i] += sums[(column << SIZE) + code]
                 count = bits = fill(0.0)
                 for i in range(POOL - 1, -1, -1):
