@@ -60,10 +60,8 @@ class Pathway(nn.Module):
         """The current (time, batch, neurons), and the features' mean rate (batch, features)."""
         if self.convolved:
             layer = spikes, self.filters, self.filter_bias, self.centre, neuron
-            if traces is None:
-                features, rate = backend.convolve(*layer, state=state)
-            else:
-                features, rate = plain.convolve(*layer, traces=traces, state=state)
+            recording = {} if traces is None else {"traces": traces}  # only on the plain path
+            features, rate = backend.convolve(*layer, state=state, **recording)
         else:
             features, rate = spikes, spikes.mean(0, dtype=self.centre.dtype)
         synapses = self.projection, None if self.convolved else self.centre

@@ -38,7 +38,8 @@ def reward(net: MSNN, spikes: dict[str, Tensor], labels: Tensor) -> tuple[Tensor
     R is the one-hot label. B is fixed: `TARGET_RATE` in a random `TARGET_SHARE` of its entries, and
     else 0. The output error trains the readout alone.
     """
-    activity = net(**spikes, isolate=True)
+    with filters_learning(net, _FILTERS_HAVE_TARGETS.get()):
+        activity = net(**spikes, isolate=True)
     loss = F.cross_entropy(activity.scores, labels)
     for rate, feedback in _hidden_layers(net, activity, labels):
         target = TARGET_RATE * (feedback < 2 * TARGET_SHARE - 1)
@@ -48,7 +49,8 @@ def reward(net: MSNN, spikes: dict[str, Tensor], labels: Tensor) -> tuple[Tensor
 
 def drtp(net: MSNN, spikes: dict[str, Tensor], labels: Tensor) -> tuple[Tensor, Activity]:
     """Direct random target projection: the label's row of a fixed matrix is a layer's gradient."""
-    activity = net(**spikes, isolate=True)
+    with filters_learning(net, _FILTERS_HAVE_TARGETS.get()):
+        activity = net(**spikes, isolate=True)
     loss = F.cross_entropy(activity.scores, labels)
     for rate, feedback in _hidden_layers(net, activity, labels):
         loss = loss + (rate * feedback).sum(1).mean()
@@ -64,7 +66,7 @@ def _hidden_layers(
     """Each learning layer's mean rate, with the labels' rows of its matrix, uniform in (-1, 1)."""
     yield activity.hidden.mean(0), net.feedback[labels]
     for name, pathway in net.pathways_of(activity.rates).items():
-        if pathway.convolved and activity.rates[name].requires_grad and _FILTERS_HAVE_TARGETS.get():
+        if pathway.convolved and activity.rates[name].requires_grad:
             yield activity.rates[name], pathway.feedback[labels]
 
 

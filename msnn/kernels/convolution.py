@@ -52,7 +52,7 @@ class Convolve(torch.autograd.Function):
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, _: None, d_rate: Tensor | None, d_features: Tensor | None) -> Any:
+    def backward(ctx: Any, _: Any, d_rate: Tensor | None, d_features: Tensor | None) -> Any:
         spikes, flags = F.pad(ctx.saved_tensors[0], [MARGIN] * 4), ctx.saved_tensors[1]
         (_, batch, colours, height, width), grid = spikes.shape, flags.shape[1:]
         d_rate = torch.zeros(grid) if d_rate is None else d_rate.reshape(grid) / len(flags)

@@ -45,7 +45,8 @@ class Fused:
         fits = _fits(weight, len(bias), frames.shape[2], SIZE, SIZE) and _fits(bias, len(weight))
         if not fits or (state and (heaviside(state["voltage"], neuron) != state["spikes"]).any()):
             return plain.convolve(spikes, weight, bias, centre, neuron, state=state)
-        options = _floats(neuron), self.dtype, state, torch.is_grad_enabled()
+        learning = torch.is_grad_enabled() and (weight.requires_grad or bias.requires_grad)
+        options = _floats(neuron), self.dtype, state, learning
         counts, rate, zeros = Convolve.apply(frames, weight, bias, *options)
         return Features(counts, 1 / POOL, centre.clone(), zeros), rate
 
