@@ -25,7 +25,7 @@ Format = str | Callable[[Any], str] | None
 
 
 class Slider:
-    """One control: the values it steps through, its label and the value it starts on.
+    """One control: the `values` it steps through, its `label`, and the value to `start` on.
 
     `show` words a value: a template such as "{:.0%}" or "{} dB", or a function.
     """
@@ -106,9 +106,9 @@ class Explorer:
 
 
 def explore(function: Callable[..., Any], /, **controls: Slider | Iterable[Any]) -> Explorer:
-    """Sliders over the arguments of `function`. End a cell with the result to show it.
+    """Return sliders over the arguments of `function`. End a cell with them to show them.
 
-    Each control is a list of values, or a `Slider` to give it a label and a starting value.
+    Each of the `controls` is a list of values, or a `Slider` with a label and a starting value.
     `function` returns a Figure, `(figure, caption)`, or `(figure, caption, waveform)` with mono
     sound at `msnn.audio.RATE`. In a running notebook, each move calls it. For the static page it is
     called now, once for each combination of values, so an error at any setting stops the cell.
