@@ -6,6 +6,7 @@ them. Each run therefore keeps its `errors` by group (`Dataset.groups`), as text
 code, less that of "0", is the number wrong.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -121,23 +122,27 @@ def by_seed(rows: pd.DataFrame, value: str, over: Columns = ()) -> np.ndarray:
 def check_one_condition(rows: pd.DataFrame, over: Columns) -> None:
     """Refuse `rows` that differ in a condition which `over` does not name."""
     rows = rows if "seed" in rows else rows.assign(seed=0)
-    cases, seeds = _cases(rows, over), rows["seed"].value_counts()
-    others = rows.drop(columns=["seed", *several(over), *OUTCOMES], errors="ignore")
+    cases, order, skipped = _cases(rows, over), rows["seed"].tolist(), ("seed", *several(over))
+    seeds = Counter(order)
+    cells = zip(rows.columns, rows.to_numpy(object).T, strict=True)
+    others = {name: column for name, column in cells if name not in (*skipped, *OUTCOMES)}
     if repeated := len(set(cases)) < len(cases):
-        texts = others.map(repr)
-        mixed = (texts.groupby(cases.to_numpy()).nunique() > 1).any()
+        mixed = [name for name, x in others.items() if _distinct(cases, x) > _distinct(cases)]
         # Name the conditions rather than the measurements: every seed has all their values.
-        in_all = texts.groupby(rows["seed"].to_numpy()).nunique().min() == texts.nunique()
-        mixed = mixed & in_all if (mixed & in_all).any() else mixed
+        pairs = {name: _distinct(order, others[name]) for name in mixed}
+        mixed = [x for x in mixed if pairs[x] == len(seeds) * _distinct(others[x])] or mixed
     else:  # conditions may have seeds of their own: look for text that only some seeds share
-        texts = others.map(lambda cell: cell if isinstance(cell, str) else "")
-        mixed = texts.groupby(rows["seed"].to_numpy()).min().nunique().between(2, len(seeds) - 1)
-    if mixed.any():
+        mixed = []
+        for name, column in others.items():
+            text = {s: x for s, x in zip(order, column, strict=True) if isinstance(x, str)}
+            if 1 < len({text.get(seed) for seed in seeds}) < len(seeds):
+                mixed.append(name)
+    if mixed:
         raise ValueError(
-            f"These rows differ in {list(mixed.index[mixed])}, so a mean would mix conditions. "
+            f"These rows differ in {mixed}, so a mean would mix conditions. "
             "Select one; or in `summarise` and `compare`, name them in by=[...] or over=[...]."
         )
-    if repeated or seeds.nunique() > 1:
+    if repeated or len({*seeds.values()}) > 1:
         raise ValueError("Every seed needs the same cases, once each. Drop or add some rows.")
 
 
@@ -149,6 +154,7 @@ def _summary(
         check_choice("column", column, table.columns)
     if table.empty:
         raise ValueError("The table has no rows. Check how they were selected.")
+    table = pd.DataFrame(dict(table.items()))  # without `attrs`, which pandas copies at every turn
     groups = table.groupby(by, sort=False, dropna=False, observed=True) if by else [((), table)]
     for key, group in groups:
         values = values_of(group)
@@ -156,9 +162,14 @@ def _summary(
     return pd.DataFrame(rows, columns=[*by, "mean", "low", "high", "seeds"])
 
 
-def _cases(rows: pd.DataFrame, over: Columns) -> pd.Series:
+def _cases(rows: pd.DataFrame, over: Columns) -> list[str]:
     """Each row's seed and conditions, as text so that NaN equals NaN."""
-    return pd.Series(map(repr, rows[["seed", *several(over)]].to_numpy().tolist()))
+    return list(map(repr, zip(*(rows[x] for x in ("seed", *several(over))), strict=True)))
+
+
+def _distinct(*columns: Any) -> int:
+    """How many different rows these columns make."""
+    return len({*map(repr, zip(*columns, strict=True))})
 
 
 def pool(folds: pd.DataFrame, by: Sequence[str]) -> pd.DataFrame:
