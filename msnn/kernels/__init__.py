@@ -1,6 +1,5 @@
 """Ways to run a neuron's step through time: `plain` is the reference, and the rest are fast."""
 
-from functools import cache
 from typing import Any
 
 import torch
@@ -36,10 +35,7 @@ def choose(name: str, weight: Tensor, inputs: list[Tensor], standard: bool = Tru
     return Fused(torch.bfloat16 if use_bf16 else torch.float32)
 
 
-@cache
 def has_bf16() -> bool:
     """Whether this CPU multiplies bfloat16 in hardware. Emulated, it is slower than float32."""
-    return (
-        torch.cpu._is_avx512_bf16_supported()
-        and torch.backends.cpu.get_cpu_capability() == "AVX512"
-    )
+    has_avx512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return has_avx512 and torch.cpu._is_avx512_bf16_supported()

@@ -45,7 +45,7 @@ class Convolve(torch.autograd.Function):
             voltage.copy_(state["voltage"].movedim(1, 3))
         _forward(len(codes), spikes, codes, table, bias, neuron, *last, counts, flags, rate)
         state.update(voltage=voltage.movedim(3, 1), spikes=last[1].movedim(3, 1))
-        ctx.save_for_backward(spikes, flags)
+        ctx.save_for_backward(F.pad(spikes, [MARGIN] * 4) if learning else None, flags)
         ctx.set_materialize_grads(False)
         ctx.neuron, counts = neuron, counts.flatten(2)
         return counts, rate.flatten(1), torch.zeros((), dtype=dtype).expand_as(counts)
@@ -53,7 +53,7 @@ class Convolve(torch.autograd.Function):
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, _: Any, d_rate: Tensor | None, d_features: Tensor | None) -> Any:
-        spikes, flags = F.pad(ctx.saved_tensors[0], [MARGIN] * 4), ctx.saved_tensors[1]
+        spikes, flags = ctx.saved_tensors
         (_, batch, colours, height, width), grid = spikes.shape, flags.shape[1:]
         d_rate = torch.zeros(grid) if d_rate is None else d_rate.reshape(grid) / len(flags)
         d_features = (torch.empty(0) if d_features is None else d_features).reshape(-1, *grid)

@@ -56,11 +56,13 @@ class Fused:
             return plain.project(features, weight, centre)
         if isinstance(features, Tensor):
             zeros = torch.zeros(()).expand_as(features)
-            features = Features(features.view(torch.uint8), 1.0, centre.clone(), zeros)
+            features = Features(features.view(torch.uint8).clone(), 1.0, centre.clone(), zeros)
         (counts, scale, centre, zeros), size = features, len(weight)
         active = np.count_nonzero(counts[-1].numpy()) / counts[-1].numel()
         is_dense = self.paired and active * (size + -size % events.STRIP) >= DENSE * size
-        if is_dense or not _fits(weight, size, counts.shape[2]) or centre.shape != weight.shape[1:]:
+        if is_dense or not (
+            _fits(weight, size, counts.shape[2]) and _fits(centre, counts.shape[2])
+        ):
             values = (zeros - centre.to(zeros)).add_(counts, alpha=scale)
             return F.linear(values, weight.to(values)).float()
         return _Project.apply(zeros, weight, counts.flatten(0, 1), scale, centre, self.paired)

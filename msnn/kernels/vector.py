@@ -7,6 +7,7 @@ functions here without `builder`, and with an array and an index in place of `ad
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -62,10 +63,6 @@ def _define(emit: Callable[..., Any], symbol: Any = None, result: Any = vector) 
     return emit
 
 
-def _returns(result: Any) -> Callable[..., Any]:
-    return lambda emit: _define(emit, result=result)
-
-
 _define(lambda builder, a, b: builder.fadd(a, b, flags=_FLAGS), operator.add)
 _define(lambda builder, a, b: builder.fadd(a, b, flags=_FLAGS), operator.iadd)
 _define(lambda builder, a, b: builder.fsub(a, b, flags=_FLAGS), operator.sub)
@@ -103,7 +100,7 @@ def _bfloat16(builder: Any, value: Any) -> Any:
     return builder.lshr(builder.add(builder.bitcast(value, _WORDS), _WORDS(0x8000)), _WORDS(16))
 
 
-@_returns(vector)
+@_define
 def load(builder: Any, address: Any, room: Any) -> Any:
     """From floats, bytes, or bfloat16 seen as int16. Lanes past the last axis's end are zero."""
     value = _access(builder, address, room, LANES)
@@ -112,7 +109,7 @@ def load(builder: Any, address: Any, room: Any) -> Any:
     return value if value.type == _FLOATS else builder.uitofp(value, _FLOATS)
 
 
-@_returns(types.void)
+@partial(_define, result=types.void)
 def store(builder: Any, address: Any, room: Any, value: Any) -> None:
     """The reverse of `load`."""
     if (kind := ir.VectorType(address.type.pointee, LANES)) != _FLOATS:
@@ -122,7 +119,7 @@ def store(builder: Any, address: Any, room: Any, value: Any) -> None:
     _access(builder, address, room, LANES, value)
 
 
-@_returns(types.int64)
+@partial(_define, result=types.int64)
 def nonzero(builder: Any, address: Any, room: Any) -> Any:
     """A bit for each of the next `BLOCK` items, set unless it is zero."""
     found = _access(builder, address, room, BLOCK)
@@ -131,14 +128,14 @@ def nonzero(builder: Any, address: Any, room: Any) -> Any:
     return builder.zext(bits, ir.IntType(64))
 
 
-@_returns(types.CPointer(vector))
+@partial(_define, result=types.CPointer(vector))
 def registers(builder: Any) -> Any:
     """Up to 32 vectors, all zero. They stay in registers if loops over them have fixed bounds."""
     room = cgutils.alloca_once_value(builder, ir.ArrayType(_FLOATS, 32)(None))
     return builder.bitcast(room, _FLOATS.as_pointer())
 
 
-@_returns(vector)
+@_define
 def bit(builder: Any, numbers: Any, place: Any) -> Any:
     """One binary digit of the whole number in each lane."""
     digit = _repeat(builder, builder.shl(_WORD(1), builder.trunc(place, _WORD)))
@@ -146,14 +143,14 @@ def bit(builder: Any, numbers: Any, place: Any) -> Any:
     return builder.uitofp(builder.icmp_signed("!=", found, _WORDS(0)), _FLOATS)
 
 
-@_returns(vector)
+@_define
 def pair(builder: Any, first: Any, second: Any) -> Any:
     """Two vectors in one: each lane holds a pair of bfloat16."""
     upper = builder.shl(_bfloat16(builder, second), _WORDS(16))
     return builder.bitcast(builder.or_(_bfloat16(builder, first), upper), _FLOATS)
 
 
-@_returns(vector)
+@_define
 def add_times(builder: Any, total: Any, amount: Any, values: Any) -> Any:
     """`total + amount * values`. An int32 amount is a pair, and then so is each of the values."""
     if amount.type == _FLOATS:
@@ -162,7 +159,7 @@ def add_times(builder: Any, total: Any, amount: Any, values: Any) -> Any:
     return call(builder, "llvm.x86.avx512bf16.dpbf16ps.512", _FLOATS, total, *pairs)
 
 
-@_returns(types.void)
+@partial(_define, result=types.void)
 def transpose(builder: Any, square: Any) -> None:
     """Transpose `LANES` registers in place, by interleaving their two halves again and again."""
     places, half = [builder.gep(square, [_WORD(i)]) for i in range(LANES)], LANES // 2

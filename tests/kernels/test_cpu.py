@@ -111,7 +111,7 @@ def test_projection(rows, size, width, dtype, rate, dense, flat, seed):
     with mock.patch.object(cpu, "DENSE", dense):
         found = cpu.Fused(dtype).project(given, weight, centre if flat else None)
     expected = plain.project(spikes if flat else 0.25 * counts + zeros.float(), weight, centre)
-    rounding = 2**-8 * (dtype == torch.bfloat16)  # of a result that is itself in bfloat16
+    rounding = 2**-7 * (dtype == torch.bfloat16)  # the last bit of a result in bfloat16
     torch.testing.assert_close(found, expected, atol=0, rtol=rounding * (dense == 0))
     assert_same_gradients([found], [expected], [weight, zeros], random, rounding)
 
@@ -232,6 +232,19 @@ def test_a_state_that_someone_has_edited_is_obeyed(small, sample):
     net.backend = "fp32"
     found, net.backend = net(**spikes, state=state), "plain"
     assert torch.equal(found.hidden, net(**spikes, state=state).hidden)
+
+
+@pytest.mark.parametrize("shape", [(7,), (2, 5, 6)])
+def test_the_gradient_does_not_depend_on_what_becomes_of_the_input(shape):
+    net = msnn.MSNN({"touch": Sense(shape)}, "ab", channels=3, neurons=200)
+    with torch.inference_mode():
+        spikes = torch.rand(4, 3, *shape, generator=torch.Generator().manual_seed(0)) < 0.3
+    expected = torch.autograd.grad(net(touch=spikes.clone()).scores.sum(), [*net.parameters()])
+    loss = net(touch=spikes).scores.sum()
+    with torch.inference_mode():
+        spikes.zero_()
+    assert expected[-1].any()
+    torch.testing.assert_close(torch.autograd.grad(loss, [*net.parameters()]), expected)
 
 
 def test_a_kept_graph_gives_the_same_gradients_again(small, sample):
