@@ -31,8 +31,7 @@ def _peak() -> float:
 def _train(size: Size, variant: Variant | None) -> tuple[float, float]:
     """Megabytes above imports, after loading the data and after three steps."""
     importlib.import_module(IMPORTS[variant.library.split()[0] if variant else "ours"])
-    if variant:
-        importlib.import_module("torch._dynamo")  # as PyTorch's Adam class does
+    importlib.import_module("torch._dynamo")  # as PyTorch's Adam class does
     imported = _peak()
     net = size.network()
     loaded = _peak()
