@@ -16,7 +16,7 @@ from msnn.kernels.vector import HAS_PAIRS
 from msnn.neurons import Neuron, heaviside
 
 # The share of active features from which a dense product in bfloat16 is quicker than events.
-DENSE = 0 if torch.cpu._is_amx_tile_supported() else 0.8
+DENSE = 0 if torch.cpu._is_amx_tile_supported() else 0.6
 
 
 class Features(NamedTuple):
