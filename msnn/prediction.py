@@ -36,9 +36,8 @@ def predict(
 ) -> pd.Series:
     """Each class's probability, for a picture of one digit, a recording of one word, or both.
 
-    The digit is found in the picture, and the word in the recording. A blank page or silence is
-    refused. The index is the network's classes, as numbers if they are all digits.
-    `seed` and `device` are as in `respond`.
+    The digit or the word is found in its file, and a blank page or silence is refused. Classes that
+    are all digits come as numbers. `seed` and `device` are as in `respond`.
     """
     examples = read_example(net, image, sound)[[0] * DRAWS]
     chances = respond(net, examples, seed=seed, device=device).scores.double().softmax(1).mean(0)

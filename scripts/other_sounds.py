@@ -62,7 +62,7 @@ def synthetic_words(rng: Random) -> Clips:
     for engine, voices, count in (
         (espeak, ESPEAK, 800),
         (flite, FLITE, 1200),
-        (_piper, PIPER, 400),
+        (_piper, PIPER[:2], 400),
     ):
         for word in tqdm(rng.choice(words, count, p=chances / chances.sum()), "Words", leave=False):
             waves.append(engine(str(rng.choice(voices)), str(word), rng.uniform(0.8, 1.25), rng))

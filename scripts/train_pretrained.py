@@ -1,10 +1,11 @@
 """Make the network that `msnn.pretrained()` returns, and the tables of how well it does.
 
-book/reference/data.md lists what to install. Given a folder, the script keeps each finished stage
-there and resumes from it; empty the folder after changing any code.
+book/reference/data.md lists what to install. Empty the folder of `--resume` after changing any
+code.
 """
 
-import sys
+import argparse
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -28,10 +29,8 @@ from msnn.seeding import stream
 from msnn.speech import Clips
 
 CONFIDENCE = PRETRAINED.with_name("pretrained_confidence.csv")
-# Trained for 8 steps, a network does as well at 28, for a third of the work.
-RECIPE = Recipe("bp", steps=8, epochs=30, epoch_size=50_000, drop_sense=0.8, augment=2)
-# As many examples of sound alone as the above has.
-LISTENER = replace(RECIPE, epochs=12)
+STEPS = 8  # trained for so few, a network does as well at 28, for a third of the work
+LISTENER = Recipe("bp", steps=STEPS, epochs=8, epoch_size=50_000, augment=2, smoothing=0.1)
 SMOOTHING = 0.05  # the share of a digit's target that is spread over all ten
 VARIATIONS = {"real": 9, "synthetic": 6, "other": 2}  # of each clip
 
@@ -51,14 +50,20 @@ def digit_voices() -> Clips:
     return join(parts)
 
 
-def other_voices() -> Clips:
-    """Words, nonsense and beeps, and variations of them."""
-    rng, real = stream(0, "other sounds"), fsdd.load()[0]
+def other_words() -> list[Clips]:
+    """Real words, synthetic ones, and nonsense in the voices that say the digits."""
+    rng, real = stream(0, "other words"), fsdd.load()[0]
     parts = [other_sounds.foreign_words(), other_sounds.synthetic_words(rng)]
-    for speaker in fsdd.SPEAKERS:
-        parts.append(other_sounds.nonsense(real.select(real.speakers == speaker), 250, rng))
-    parts += [multiply(part, VARIATIONS["other"] * len(part.labels), rng) for part in parts]
-    return join([*parts, other_sounds.beeps(1000, rng)])
+    speakers = [real.select(real.speakers == speaker) for speaker in fsdd.SPEAKERS]
+    return parts + [other_sounds.nonsense(own, 250, rng) for own in speakers]
+
+
+def other_voices(words: list[Clips]) -> Clips:
+    """The words, variations of them, and beeps."""
+    rng = stream(0, "other voices")
+    # Some of these voices swoop, and Praat can hang if their range of pitch is widened.
+    varied = [multiply(x, VARIATIONS["other"] * len(x.labels), rng, melody=1) for x in words]
+    return join([*words, *varied, other_sounds.beeps(1000, rng)])
 
 
 def many_pictures() -> Images:
@@ -76,32 +81,54 @@ def doubting(net: msnn.MSNN, spikes: dict[str, Tensor], labels: Tensor) -> tuple
     return F.cross_entropy(activity.scores, targets), activity
 
 
-def train(images: Images, clips: Clips, left_out: str | None = None) -> msnn.MSNN:
-    """A network for both senses, or one for sound alone that never hears a certain speaker."""
-    data = pair("many", images, clips.select(clips.speakers != left_out))
-    data, recipe = (data.only("sound"), LISTENER) if left_out else (data, RECIPE)
-    mask = Recipe(steps=8).union_mask(data[data.labels != OTHER], seed=0)
-    if not left_out:
-        data = data.with_noise((0, 0, 0, 0, 0.3, 0.6), kind="mixed", sense="image")
-    net = recipe.train(data, mask, seed=0, rule=doubting, progress=True).net
+def train(images: Images, clips: Clips) -> msnn.MSNN:
+    data = pair("many hands and voices", images, clips)
+    mask = Recipe(steps=STEPS).union_mask(data[data.labels != OTHER], seed=0)
+    data = data.with_noise((0, 0, 0, 0, 0.3, 0.6), kind="mixed", sense="image")
+    # Most of the pictures are bent already, so they vary less than the sounds.
+    data = data.with_augmentation(2).with_tracks("image", training_augmentation=0.8)
+    net = msnn.MSNN.for_data(data, mask, steps=STEPS)
+    sizes = {"epochs": 30, "epoch_size": 50_000, "batch_size": 100}
+    msnn.fit(net, data, rule=doubting, drop_sense=0.8, device="cpu", **sizes)
+    return unhurried(net)
+
+
+def unhurried(net: msnn.MSNN) -> msnn.MSNN:
     net.settings = replace(net.settings, steps=28)
     return net
 
 
-def main(folder: str | None = None) -> None:
-    kept = Memory(folder, verbose=0).cache
-    images, clips = kept(many_pictures)(), join([kept(digit_voices)(), kept(other_voices)()])
-    trained = kept(train, ignore=["images", "clips"])
-    trained(images, clips).half().save(PRETRAINED)
-    rows, everyone = [*scores(msnn.pretrained())], join([*fsdd.load()])
-    print(pd.DataFrame(rows).to_string(), flush=True)
-    for speaker in fsdd.SPEAKERS:
-        waves, labels, _ = everyone.select(everyone.speakers == speaker)
-        rows.append(hearing(trained(images, clips, speaker), f"Left out: {speaker}", waves, labels))
-    table = pd.DataFrame(rows).set_index("test").round(4)
-    table[["examples", "accuracy"]].dropna().to_csv(PRETRAINED_SCORES)
+def network(kept: Callable) -> None:
+    """Make the network, and score it."""
+    others = kept(other_voices, ignore=["words"])(kept(other_words)())
+    images, clips = kept(many_pictures)(), join([kept(digit_voices)(), others])
+    kept(train, ignore=["images", "clips"])(images, clips).half().save(PRETRAINED)
+    table = pd.DataFrame(scores(msnn.pretrained())).set_index("test").round(4)
     table.drop(columns="accuracy").to_csv(CONFIDENCE)
+    store(table)
+
+
+def speakers(kept: Callable) -> None:
+    """For each of FSDD's speakers, score a network that learned everyone else's digits."""
+    clips, everyone = kept(digit_voices)(), join([*fsdd.load()])
+    for speaker in fsdd.SPEAKERS:
+        known = pair("others", mnist.load()[0], clips.select(clips.speakers != speaker))
+        mask = Recipe(steps=STEPS).learn_mask(known, "sound", seed=0)
+        net = unhurried(LISTENER.train(known.only("sound"), mask, seed=0, progress=True).net)
+        waves, labels, _ = everyone.select(everyone.speakers == speaker)
+        store(pd.DataFrame([hearing(net, f"Left out: {speaker}", waves, labels)]).set_index("test"))
+
+
+def store(table: pd.DataFrame) -> None:
+    """Put these accuracies in place of the stored ones, and keep the rest."""
+    both = pd.concat([pd.read_csv(PRETRAINED_SCORES, index_col="test"), table])
+    latest = both[["examples", "accuracy"]].dropna().groupby("test", sort=False).last()
+    latest.round(4).to_csv(PRETRAINED_SCORES)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=["network", "speakers"])
+    parser.add_argument("--resume", metavar="FOLDER", help="where finished stages are kept")
+    options = parser.parse_args()
+    {"network": network, "speakers": speakers}[options.part](Memory(options.resume).cache)

@@ -16,12 +16,15 @@ from msnn.speech import Clips
 Random = np.random.Generator
 
 
-def other_throat(wave: np.ndarray, rng: Random) -> np.ndarray:
-    """Move pitch and formants separately, from a large man's toward a child's."""
+def other_throat(wave: np.ndarray, rng: Random, melody: float) -> np.ndarray:
+    """Move pitch and formants, from a large man's toward a child's.
+
+    The range of pitch is multiplied by up to `melody`.
+    """
     youth = rng.random()
     formants = 0.9 + 0.35 * youth + rng.uniform(-0.06, 0.06)
     pitch = 95 * 3**youth * rng.uniform(0.85, 1.15)
-    melody, duration = rng.uniform(0.5, 1.8), rng.uniform(0.7, 1.3)
+    melody, duration = rng.uniform(0.5, melody), rng.uniform(0.7, 1.3)
     sound = parselmouth.Sound(np.pad(wave, 400).astype(float), RATE)
     with suppress(parselmouth.PraatError):  # it finds no pitch in a few clips
         change = "Change gender", 60, 500, formants, pitch, melody, duration
@@ -65,14 +68,14 @@ def in_a_sentence(wave: np.ndarray, other: np.ndarray, rng: Random) -> np.ndarra
     return np.concatenate([0.6 * before, wave[start : len(wave) - end], 0.4 * after])
 
 
-def vary(wave: np.ndarray, other: np.ndarray, rng: Random) -> np.ndarray:
+def vary(wave: np.ndarray, other: np.ndarray, rng: Random, melody: float) -> np.ndarray:
     """A word as a stranger might have recorded it, and as `msnn.predict` would cut it out."""
     if rng.random() < 0.8:
         wave = other_delivery(wave, rng)
     if rng.random() < 0.25:
         wave = in_a_sentence(wave, other, rng)
     if rng.random() < 0.7:
-        wave = other_throat(wave, rng)
+        wave = other_throat(wave, rng, melody)
     if rng.random() < 0.3:
         wave = other_room(wave, rng)
     wave = other_microphone(np.pad(wave, 1200), rng)
@@ -81,12 +84,13 @@ def vary(wave: np.ndarray, other: np.ndarray, rng: Random) -> np.ndarray:
     return find_word(wave + noise)
 
 
-def multiply(clips: Clips, count: int, rng: Random) -> Clips:
+def multiply(clips: Clips, count: int, rng: Random, melody: float = 1.8) -> Clips:
     """About `count` variations of the clips. Each keeps its speaker's name."""
     waves, rows = [], []
     parselmouth.praat.run("random_initializeWithSeedUnsafelyButPredictably(0)")
     for row in tqdm(np.resize(rng.permutation(len(clips.labels)), count), "Voices", leave=False):
         with suppress(ValueError):  # nothing like one word was left
-            waves.append(vary(clips.waves[row], clips.waves[rng.integers(len(clips.waves))], rng))
+            other = clips.waves[rng.integers(len(clips.waves))]
+            waves.append(vary(clips.waves[row], other, rng, melody))
             rows.append(row)
     return Clips(waves, clips.labels[rows], clips.speakers[rows])

@@ -1,8 +1,12 @@
 """`predict` on made-up files that have the faults of real ones."""
 
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import pages
+import pandas as pd
 import pytest
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 from scipy.io import wavfile
@@ -10,8 +14,10 @@ from scipy.io import wavfile
 import msnn
 from msnn.audio import RATE
 from msnn.corpora import grid, sample
-from msnn.prediction import PRETRAINED, read_example
+from msnn.prediction import PRETRAINED, PRETRAINED_SCORES, read_example
 from msnn.readers import photos
+
+SURE = 0.8
 
 
 @pytest.fixture(scope="module")
@@ -126,6 +132,65 @@ def test_a_phones_photo_of_a_printed_digit(net, tmp_path):
     assert msnn.predict(net, image=save(page, tmp_path / "a.jpg")).idxmax() == 3
 
 
+# Lines between points, with x and y from 0 to 1. None is among the forms that it learned from.
+DRAWN = {
+    "1 with a long flag": [[(0.15, 0.5), (0.6, 0), (0.58, 1)]],
+    "1 with a foot": [[(0.3, 0.25), (0.5, 0), (0.5, 1)], [(0.25, 1), (0.75, 1)]],
+    "3": [[(0.2, 0.1), (0.5, 0), (0.7, 0.2), (0.4, 0.48), (0.75, 0.7), (0.5, 1), (0.2, 0.9)]],
+    "4 in two strokes": [[(0.25, 0), (0.15, 0.55), (0.62, 0.55)], [(0.7, 0), (0.7, 1)]],
+    "7": [[(0.15, 0.03), (0.85, 0), (0.45, 1)]],
+    "7 with a bar": [[(0.15, 0.03), (0.8, 0), (0.4, 1)], [(0.3, 0.52), (0.85, 0.5)]],
+}
+
+
+def drawn(name, size=(420, 420), paper=255, ink=0, width=1, squares=0):
+    page, height = Image.new("L", size, paper), 0.45 * size[1]
+    draw = ImageDraw.Draw(page)
+    for place in range(30, max(size), squares) if squares else ():
+        draw.line([place, 0, place + 12, size[1]], paper - 40, 3)
+        draw.line([0, place, size[0], place - 12], paper - 40, 3)
+    for line in DRAWN[name]:
+        draw.line((np.array(line) * height + 0.3 * size[1]).ravel().tolist(), ink, width, "curve")
+    return page
+
+
+@pytest.mark.parametrize("name", DRAWN)
+@pytest.mark.parametrize(
+    "style",
+    [
+        {"size": (1920, 1080)},
+        {"paper": 180, "ink": 30, "width": 5, "squares": 110},
+        {"paper": 200, "ink": 120, "width": 4, "squares": 40},
+        {"paper": 30, "ink": 230, "width": 12},
+    ],
+    ids=["one-pixel pencil", "pen on squares", "pencil on squares", "chalk"],
+)
+def test_other_hands_pens_and_papers(net, tmp_path, name, style):
+    path = save(drawn(name, **style), tmp_path / "a.png")
+    assert msnn.predict(net, image=path).idxmax() == int(name[0])
+
+
+def test_random_pages_are_read_and_seldom_misread_with_confidence(net, written, tmp_path):
+    rng, right, sure_and_wrong = np.random.default_rng(0), 0, 0
+    for pixels, label in written:
+        page = pages.photograph(Image.fromarray(pixels).resize((80, 80)), rng)
+        with suppress(ValueError):
+            chances = msnn.predict(net, image=save(page, tmp_path / "a.png"))
+            right += chances.idxmax() == label
+            sure_and_wrong += chances.drop(label).max() >= SURE
+    assert right >= 18
+    assert sure_and_wrong == 0
+
+
+def test_it_is_unsure_of_letters_in_a_font_that_it_never_saw(net, tmp_path):
+    sure = ""
+    for letter in "AEFHKMRWXaekmnw":
+        page = Image.new("L", (200, 200), 255)
+        ImageDraw.Draw(page).text((40, 20), letter, 0, ImageFont.load_default(120))
+        sure += letter * int(msnn.predict(net, image=save(page, tmp_path / "a.png")).max() >= SURE)
+    assert sure == ""
+
+
 def two_digits(rng):
     page = Image.new("L", (300, 200), 255)
     ImageDraw.Draw(page).text((60, 30), "81", 0, ImageFont.load_default(120))
@@ -181,7 +246,7 @@ def in_a_room(word, rng):
 def test_sound_as_people_record_it(net, spoken, write_sound, tmp_path, suffix):
     rng = np.random.default_rng(0)
     for digit in (1, 6, 8):
-        path = write_sound(tmp_path / f"a.{suffix}", in_a_room(spoken(digit), rng))
+        path = write_sound(tmp_path / f"a.{suffix}", in_a_room(spoken(digit, take=1), rng))
         assert msnn.predict(net, sound=path).idxmax() == digit
 
 
@@ -258,3 +323,34 @@ def test_the_pretrained_network_understands_a_stranger(net, real_data, tmp_path)
         for wave, label in zip(clips.waves[::10], clips.labels[::10], strict=True)
     ]
     assert np.mean(right) > 0.7
+
+
+def test_it_is_unsure_of_a_strangers_letters_and_of_a_beep(net, real_data, tmp_path):
+    with pytest.warns(UserWarning, match="Skipped"):
+        waves = grid.load("letters")[1].waves[::6]
+    sure = 0
+    for wave in waves:
+        with suppress(ValueError):  # too short for a word
+            sure += heard(net, wave, tmp_path).max() >= SURE
+    assert sure < 0.05 * len(waves)
+    beep = np.pad(np.sin(np.arange(RATE // 3) * 2 * np.pi * 440 / RATE) / 2, RATE // 4)
+    assert heard(net, beep, tmp_path).max() < 0.5
+
+
+def test_the_readme_gives_the_stored_scores_of_left_out_speakers():
+    scores = pd.read_csv(PRETRAINED_SCORES, index_col="test").accuracy.filter(like="Left out")
+    guides = ["Left out: george", "Left out: nicolas"]
+    readme = " ".join((Path(__file__).parents[1] / "README.md").read_text("utf-8").split())
+    assert f"{scores.drop(guides).mean():.0%} of the digits of four" in readme
+    assert f"{scores[guides].mean():.0%} for the two" in readme
+
+
+def test_the_reference_gives_the_stored_scores():
+    sure = pd.read_csv(PRETRAINED.with_name("pretrained_confidence.csv"), index_col="test")
+    stored = sure.join(pd.read_csv(PRETRAINED_SCORES, index_col="test").accuracy)
+    page = (Path(__file__).parents[1] / "book/reference/data.md").read_text("utf-8")
+    table = page.split("| Sure and wrong |\n")[1].split("\n\n")[0]
+    for line in table.splitlines()[1:]:
+        test, _, *shares = (cell.strip() for cell in line.split("|")[1:-1])
+        values = stored.loc[test, ["accuracy", "sure", "sure_and_wrong"]]
+        assert shares == ["" if pd.isna(value) else f"{value:.1%}" for value in values]

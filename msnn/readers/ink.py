@@ -13,14 +13,13 @@ from scipy.spatial.distance import jaccard
 from skimage import measure
 
 FINE, BOLD = 1 / 12, 2 / 5  # the widest stroke of each kind, as a share of the picture
-CONTRAST = {FINE: 0.06, BOLD: 0.3}  # the least of each kind, as a share of the picture's range
+CONTRAST = {FINE: 0.05, BOLD: 0.3}  # the least of each kind, as a share of the picture's range
 FAINTEST = 0.35, 0.6  # shares of a mark's full ink that belong to it; the second sheds ruled lines
 SMALLEST = 7  # pixels of height that a digit needs
 MOST_HOLES, MOST_CONTACTS = 4, 8  # with the picture's edge; what has more of either is a grid
 SPECK, RIVAL = 0.03, 0.3  # shares of the digit's weight: too little to keep, too much to ignore
-CROPPED = 0.1  # a mark that fills this share of the picture may well touch its edge
-DARK_ODDS = 1.5  # most people write dark on light
-DOUBT = 0.3  # the odds of a mark that runs off the picture, or has the shade of the paper
+CROPPED, TABLE = 0.1, 0.45  # what a digit cropped close fills of the picture; a table, of its edge
+DARK_ODDS, DOUBT = 1.5, 0.3  # for dark on light; for a mark at the edge, or of the paper's shade
 
 
 def find_digit(grey: np.ndarray, name: str) -> np.ndarray:
@@ -84,12 +83,11 @@ def _marks(ink: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:
     """Each pixel's mark or 0, and each mark's weight. A printed box weighs nothing."""
     marks = measure.label(ink > least)
     weights = np.bincount(marks.ravel(), np.square(ink * (marks > 0)).ravel())
-    weights[_rim(marks)] *= DOUBT**2
+    weights[_rim(marks)] *= DOUBT**3
     for mark in measure.regionprops(marks * (weights > SPECK * weights.max())[marks]):
         if mark.extent < 0.25 and mark.area_filled > 0.9 * mark.area_bbox:
             weights[mark.label] = 0
-    if weights.argmax() not in _rim(marks):
-        weights[_rim(marks)] = 0
+    weights[_rim(marks)] *= weights.argmax() in _rim(marks)  # they count only if none is better
     return marks, weights
 
 
@@ -105,14 +103,12 @@ def _gathered(marks: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def _is_written(mask: np.ndarray, least_height: float) -> bool:
     """Whether a mark could be a digit, and is not a speck, a rule, a shadow or a grid."""
     (mark,) = measure.regionprops(mask.astype(int))
-    height, width = mark.image.shape
     holes = np.bincount(measure.label(mark.image_filled & ~mark.image).ravel())[1:]
-    is_tall = height >= max(SMALLEST, least_height * len(mask), width / 4)
+    is_tall = len(mark.image) >= max(SMALLEST, least_height * len(mask), mark.image.shape[1] / 4)
     is_grid = _contacts(mask) > MOST_CONTACTS or (holes > mark.area / 50).sum() > MOST_HOLES
     is_shadow = _contacts(mask) and mark.extent > 0.3 and mark.area_bbox < mask.size / 2
-    is_table = _rim(mask).mean() > 0.45
-    is_blot = mark.solidity > 0.85 and mark.axis_major_length < 2.5 * mark.axis_minor_length
-    return is_tall and not (is_grid or is_shadow or is_table or is_blot)
+    is_blot = (mark.solidity > 0.85 or mark.extent > 0.68) and mark.eccentricity < 0.92
+    return is_tall and not (is_grid or is_shadow or is_blot or _rim(mask).mean() > TABLE)
 
 
 def _clarity(grey: np.ndarray, mask: np.ndarray) -> float:
@@ -132,5 +128,6 @@ def _contacts(mask: np.ndarray) -> int:
 
 
 def _rim(picture: np.ndarray) -> np.ndarray:
-    """The pixels of the edge, in order round the picture."""
-    return np.r_[picture[0], picture[:, -1], picture[-1, ::-1], picture[::-1, 0]]
+    """The pixels just inside the edge, where `_rules` spares a stroke, in order round it."""
+    at = min(picture.shape) // 80
+    return np.r_[picture[at], picture[:, ~at], picture[~at, ::-1], picture[::-1, at]]

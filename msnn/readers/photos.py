@@ -33,8 +33,7 @@ def _read(path: File) -> np.ndarray:
     except (OSError, SyntaxError, ValueError) as error:
         raise ValueError(f"Cannot read {path} as a picture ({error}). Try PNG or JPEG.") from error
     if picture.mode.startswith(("I", "F")):  # 16 bits and more, which `convert` would clip
-        values = np.asarray(picture, np.float32)
-        picture = Image.fromarray(255 * values / max(values.max(), 1)).convert("L")
+        picture = Image.fromarray(255 * (deep := np.asarray(picture, "f")) / max(deep.max(), 1))
     picture = picture.convert("LA")
     picture.thumbnail((SIDE, SIDE), Image.Resampling.BOX)
     grey, opacity = np.moveaxis(np.asarray(picture) / 255, 2, 0)
