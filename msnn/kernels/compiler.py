@@ -2,9 +2,12 @@
 
 import ctypes
 import math
+import weakref
 import zlib
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +38,8 @@ _SEEN_AS = {torch.bfloat16: torch.int16, torch.bool: torch.uint8}
 _INDEX = ir.IntType(64)
 _CALLBACK = ir.FunctionType(ir.VoidType(), [_INDEX, _INDEX, cgutils.voidptr_t])
 _TASKS: dict[str, Any] = {}
+REUSED = range(2**21, 2**25)  # bytes
+_spare = lru_cache(4)(lambda size: deque[np.ndarray](maxlen=5))  # free memory of the latest sizes
 
 inline = numba.njit(forceinline=True, error_model="numpy", _nrt=False)
 
@@ -97,10 +102,17 @@ def call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
 
 
 def large(*shape: int, dtype: torch.dtype = torch.float32) -> Tensor:
-    """`torch.empty` by way of NumPy, which asks Linux for huge pages: small ones fault slowly."""
-    memory = torch.from_numpy(np.empty(math.prod(shape) * dtype.itemsize + 64, np.uint8))
-    start = -memory.data_ptr() % 64  # a cache line
-    return memory[start : start - 64].view(dtype).view(shape)
+    """`torch.empty`, in the memory of an earlier step if it can: new pages are slow to get."""
+    if (size := math.prod(shape) * dtype.itemsize) < REUSED.start:
+        return torch.empty(shape, dtype=dtype)
+    spare = _spare(size) if size in REUSED else deque()
+    try:
+        memory = spare.pop()
+    except IndexError:
+        memory = np.empty(size + 64, np.uint8)  # NumPy asks Linux for huge pages
+    aligned = memory[-memory.ctypes.data % 64 :][:size]  # to a cache line
+    weakref.finalize(aligned, spare.append, memory)  # once no tensor uses it
+    return torch.from_numpy(aligned).view(dtype).view(shape)
 
 
 def _as_array(tensor: Tensor) -> np.ndarray:

@@ -25,7 +25,7 @@ BITS = (torch.arange(2**SIZE)[:, None] >> torch.arange(SIZE) & 1).float()  # by 
 
 
 class Convolve(torch.autograd.Function):
-    """Spikes (time, batch, colours, height, width) to the pools' counts and their mean rate.
+    """Spikes (time, batch, colours, height, width) to `Features.counts` and their mean rate.
 
     A third result, of zeros that take no memory, receives the features' gradient.
     """
@@ -38,13 +38,14 @@ class Convolve(torch.autograd.Function):
         codes = torch.zeros(batch * grid[1], steps, colours, 2, width + SIZE - 1, dtype=torch.uint8)
         blocks = F.pad(weight.transpose(0, 3), (0, -len(bias) % LANES)).unflatten(3, (-1, LANES))
         table = BITS @ blocks.permute(3, 1, 0, 2, 4)  # by block, colour, column and code
-        counts, flags = (large(x, *grid, dtype=torch.uint8) for x in (steps, steps * learning))
-        rate, voltage = torch.empty(grid), torch.zeros(batch, height, width, len(bias))
-        last = voltage, torch.zeros_like(voltage, dtype=torch.bool)
-        if state:
-            voltage.copy_(state["voltage"].movedim(1, 3))
-        _forward(len(codes), spikes, codes, table, bias, neuron, *last, counts, flags, rate)
-        state.update(voltage=voltage.movedim(3, 1), spikes=last[1].movedim(3, 1))
+        counts, flags = (
+            large(x, steps, *grid[1:], dtype=torch.uint8) for x in (batch, batch * learning)
+        )
+        rate, new = torch.empty(grid), torch.zeros if height % 2 or width % 2 else large
+        last = [new(batch, height, width, len(bias), dtype=x) for x in (torch.float32, torch.bool)]
+        first = state["voltage"].movedim(1, 3).to(rate).expand_as(last[0]) if state else last[0][:0]
+        _forward(len(codes), spikes, codes, table, bias, neuron, first, *last, counts, flags, rate)
+        state.update(voltage=last[0].movedim(3, 1), spikes=last[1].movedim(3, 1))
         ctx.save_for_backward(F.pad(spikes, [MARGIN] * 4) if learning else None, flags)
         ctx.set_materialize_grads(False)
         ctx.neuron, counts = neuron, counts.flatten(2)
@@ -54,9 +55,12 @@ class Convolve(torch.autograd.Function):
     @once_differentiable
     def backward(ctx: Any, _: Any, d_rate: Tensor | None, d_features: Tensor | None) -> Any:
         spikes, flags = ctx.saved_tensors
-        (_, batch, colours, height, width), grid = spikes.shape, flags.shape[1:]
-        d_rate = torch.zeros(grid) if d_rate is None else d_rate.reshape(grid) / len(flags)
-        d_features = (torch.empty(0) if d_features is None else d_features).reshape(-1, *grid)
+        steps, batch, colours, height, width = spikes.shape
+        grid = batch, *flags.shape[2:]
+        d_rate = torch.zeros(grid) if d_rate is None else d_rate.reshape(grid) / steps
+        d_features = (torch.empty(0) if d_features is None else d_features).reshape(
+            -1, *flags.shape[1:]
+        )
         # Each example has its own sums, so that threads never meet. The last is for the bias.
         sums = torch.zeros(batch, -(-grid[3] // LANES), colours * TAPS + 1, LANES)
         frames = torch.empty(batch, height, width, LANES)
@@ -67,8 +71,8 @@ class Convolve(torch.autograd.Function):
 
 @kernel
 def _forward(task: int, arguments: Any) -> None:
-    inputs, codes, table, bias, neuron, voltage, fired, counts, flags, rate = arguments
-    steps, (b, y) = len(counts), divmod(task, rate.shape[1])
+    inputs, codes, table, bias, neuron, first, voltage, fired, counts, flags, rate = arguments
+    steps, (b, y) = len(inputs), divmod(task, rate.shape[1])
     for t, colour, i in np.ndindex((steps, table.shape[1], 2)):  # code this task's two rows
         for x in range(0, inputs.shape[4], LANES):
             bits, top = fill(0.0), 2 * y + i - MARGIN
@@ -80,7 +84,8 @@ def _forward(task: int, arguments: Any) -> None:
             channel, total, voltages, currents = block * LANES, fill(0.0), registers(), registers()
             start = load(bias, (channel,))
             for i in range(POOL):
-                voltages[i] = load(voltage, (b, 2 * y + i // 2, 2 * x + i % 2, channel))
+                if len(first):  # else the neurons start from rest
+                    voltages[i] = load(first, (b, 2 * y + i // 2, 2 * x + i % 2, channel))
             for t in range(steps):
                 for i in range(POOL):
                     currents[i] = start
@@ -96,9 +101,9 @@ def _forward(task: int, arguments: Any) -> None:
                     voltages[i], spikes = lif_step(currents[i], before, neuron)[1]
                     count += spikes
                     bits = 4.0 * bits + (2.0 * boxcar(voltages[i], neuron) + spikes)
-                store(counts, (t, b, y, x, channel), count)
+                store(counts, (b, t, y, x, channel), count)
                 if len(flags):
-                    store(flags, (t, b, y, x, channel), bits)
+                    store(flags, (b, t, y, x, channel), bits)
                 total += count
             store(rate, (b, y, x, channel), total * (1 / POOL / steps))
             for i in range(POOL):
@@ -113,9 +118,9 @@ def _step_back(t: int, b: int, channel: int, frame: Any, arguments: Any) -> Any:
     (flags, d_features, d_mean, neuron), total = arguments[:4], fill(0.0)
     for y in range(flags.shape[2]):
         for x in range(flags.shape[3]):
-            bits, d_pooled = load(flags, (t, b, y, x, channel)), load(d_mean, (b, y, x, channel))
+            bits, d_pooled = load(flags, (b, t, y, x, channel)), load(d_mean, (b, y, x, channel))
             if len(d_features):  # a local rule judges only the rate
-                d_pooled += load(d_features, (t, b, y, x, channel))
+                d_pooled += load(d_features, (b, t, y, x, channel))
             d_sum = fill(0.0)
             for i in range(POOL):
                 d_voltage = vectors(frame, (2 * y + i // 2 + MARGIN, 2 * x + i % 2 + MARGIN, 0))

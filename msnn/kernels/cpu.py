@@ -20,7 +20,10 @@ DENSE = 0 if torch.cpu._is_amx_tile_supported() else 0.6
 
 
 class Features(NamedTuple):
-    """`scale * counts - centre`, (time, batch, features), not yet worked out."""
+    """`scale * counts - centre`, not yet worked out.
+
+    The shape is (batch, time, features): a feature's neighbouring steps are often silent together.
+    """
 
     counts: Tensor
     scale: float
@@ -55,17 +58,18 @@ class Fused:
         if isinstance(features, Tensor) and features.dtype != torch.bool:
             return plain.project(features, weight, centre)
         if isinstance(features, Tensor):
-            zeros = torch.zeros(()).expand_as(features)
-            features = Features(features.view(torch.uint8).clone(), 1.0, centre.clone(), zeros)
+            counts = torch.from_numpy(features.numpy().swapaxes(0, 1).copy()).view(torch.uint8)
+            features = Features(counts, 1.0, centre.clone(), torch.zeros(()).expand_as(counts))
         (counts, scale, centre, zeros), size = features, len(weight)
-        active = np.count_nonzero(counts[-1].numpy()) / counts[-1].numel()
+        active = np.count_nonzero(counts[:, -1].numpy()) / counts[:, -1].numel()
         is_dense = self.paired and active * (size + -size % events.STRIP) >= DENSE * size
         if is_dense or not (
             _fits(weight, size, counts.shape[2]) and _fits(centre, counts.shape[2])
         ):
             values = (zeros - centre.to(zeros)).add_(counts, alpha=scale)
-            return F.linear(values, weight.to(values)).float()
-        return _Project.apply(zeros, weight, counts.flatten(0, 1), scale, centre, self.paired)
+            return F.linear(values, weight.to(values)).float().transpose(0, 1)
+        rows = counts.flatten(0, 1)
+        return _Project.apply(zeros, weight, rows, scale, centre, self.paired).transpose(0, 1)
 
     def integrate(self, currents: Tensor, weight: Any, neuron: Neuron, state: Any = None) -> Tensor:
         """See `plain.integrate`."""

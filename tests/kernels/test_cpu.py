@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 import msnn
 from msnn import Neuron, Sense
 from msnn.kernels import choose, cpu, plain
+from msnn.kernels.compiler import large
 from msnn.learning import RULES
 
 quick = settings(max_examples=40, deadline=None, derandomize=True, database=None)
@@ -82,12 +83,13 @@ def test_convolution(shape, channels, dtype, rate, neuron, cut, seed):
         in_two_calls(lambda x, state: path(x, *weights, centre, neuron, state=state), spikes, cut)  # noqa: B023
         for path in (plain.convolve, cpu.Fused(dtype).convolve)
     )
-    assert torch.equal(features.scale * features.counts - features.centre, expected[0])
+    counts, zeros = features.counts.transpose(0, 1), features.zeros.transpose(0, 1)
+    assert torch.equal(features.scale * counts - features.centre, expected[0])
     torch.testing.assert_close(mean, expected[1])
     pooled = ..., slice(2 * rows), slice(2 * columns)  # the other neurons reach nothing
     assert all(torch.equal(state[name][pooled].float(), wanted[name][pooled]) for name in wanted)
     for used in (slice(0, 1), slice(1, 2), slice(0, 2)):  # features, rate, both
-        assert_same_gradients((features.zeros, mean)[used], expected[used], weights, random)
+        assert_same_gradients((zeros, mean)[used], expected[used], weights, random)
 
 
 @quick
@@ -107,7 +109,8 @@ def test_projection(rows, size, width, dtype, rate, dense, flat, seed):
     counts = spikes * torch.randint(1, 5, shape, generator=random, dtype=torch.uint8)
     weight = fractions(random, width, size).requires_grad_()
     centre, zeros = fractions(random, size).abs(), torch.zeros(shape, dtype=dtype).requires_grad_()
-    given = spikes if flat else cpu.Features(counts, 0.25, centre, zeros)
+    pooled = cpu.Features(counts.transpose(0, 1), 0.25, centre, zeros.transpose(0, 1))
+    given = spikes if flat else pooled
     with mock.patch.object(cpu, "DENSE", dense):
         found = cpu.Fused(dtype).project(given, weight, centre if flat else None)
     expected = plain.project(spikes if flat else 0.25 * counts + zeros.float(), weight, centre)
@@ -172,6 +175,28 @@ def test_whole_network_under_every_rule(rule, backend, steps, batch, recurrent, 
     tolerance, largest = 0.02 if backend == "bf16" else 1e-4, max(g.norm() for g in results[1][1])
     for found, wanted in zip(results[0][1], results[1][1], strict=True):
         assert (found - wanted).norm() <= tolerance * (wanted.norm() + 0.5 * largest) + 1e-6
+
+
+def test_memory_is_used_again_only_when_no_view_of_it_is_left():
+    view = large(1000, 1001)[0]
+    address, other = view.data_ptr(), large(1000, 1001)
+    assert other.data_ptr() != address
+    del view
+    assert large(1000, 1001).data_ptr() == address
+
+
+def test_what_a_large_call_returned_outlives_later_calls(sample):
+    net = msnn.MSNN.for_data(sample[0], msnn.random_mask(200, 0.5))
+    first = net(**net.encode(sample[0][:50]))
+
+    def results():
+        gradient = torch.autograd.grad(first.scores[:, 0].sum(), weights, retain_graph=True)
+        return [x.clone() for x in (*gradient, *first.state["image convolution"].values())]
+
+    weights = list(net.parameters())
+    before = results()
+    net(**net.encode(sample[0][50:100])).scores.sum().backward()
+    assert all(map(torch.equal, before, results()))
 
 
 def test_the_fast_path_is_the_default(small):
