@@ -22,7 +22,7 @@ DRAWS = 10  # of the spikes, whose answers are averaged
 
 
 def pretrained() -> MSNN:
-    """A trained M-SNN of the paper's size, for written digits, spoken ones, or both together."""
+    """Return a trained M-SNN of the paper's size, for written digits, spoken ones, or both."""
     return load(PRETRAINED).float()
 
 
@@ -34,7 +34,7 @@ def predict(
     seed: int = 0,
     device: Device = None,
 ) -> pd.Series:
-    """Each class's probability, for a picture of one digit, a recording of one word, or both.
+    """Return each class's probability by `net`, for an `image` of a digit, a `sound`, or both.
 
     The digit or the word is found in its file, and a blank page or silence is refused. Classes that
     are all digits come as numbers. `seed` and `device` are as in `respond`.
@@ -48,7 +48,7 @@ def predict(
 
 
 def read_example(net: MSNN, image: File | None = None, sound: File | None = None) -> Dataset:
-    """The files of `predict` as a data set of one example, labelled 0, to draw or disturb."""
+    """Return `predict`'s `image` and `sound` as a data set for `net`: one example, labelled 0."""
     if not isinstance(net, MSNN):
         raise TypeError('Give the network first: predict(msnn.pretrained(), sound="three.wav").')
     if image is None and sound is None:

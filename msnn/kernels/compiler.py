@@ -39,7 +39,7 @@ _INDEX = ir.IntType(64)
 _CALLBACK = ir.FunctionType(ir.VoidType(), [_INDEX, _INDEX, cgutils.voidptr_t])
 _TASKS: dict[str, Any] = {}
 REUSED = range(2**21, 2**25)  # bytes
-_spare = lru_cache(4)(lambda size: deque[np.ndarray](maxlen=5))  # free memory of the latest sizes
+_spare = lru_cache(8)(lambda size: deque[np.ndarray](maxlen=5))  # free memory of the latest sizes
 
 inline = numba.njit(forceinline=True, error_model="numpy", _nrt=False)
 

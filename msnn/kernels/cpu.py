@@ -9,10 +9,10 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from msnn.kernels import events, plain
-from msnn.kernels.compiler import large
+from msnn.kernels.compiler import kernel, large
 from msnn.kernels.convolution import POOL, SIZE, Convolve
 from msnn.kernels.recurrence import Integrate
-from msnn.kernels.vector import HAS_PAIRS
+from msnn.kernels.vector import HAS_PAIRS, LANES, load, store
 from msnn.neurons import Neuron, heaviside
 
 # The share of active features from which a dense product in bfloat16 is quicker than events.
@@ -60,16 +60,10 @@ class Fused:
         if isinstance(features, Tensor):
             counts = torch.from_numpy(features.numpy().swapaxes(0, 1).copy()).view(torch.uint8)
             features = Features(counts, 1.0, centre.clone(), torch.zeros(()).expand_as(counts))
-        (counts, scale, centre, zeros), size = features, len(weight)
-        active = np.count_nonzero(counts[:, -1].numpy()) / counts[:, -1].numel()
-        is_dense = self.paired and active * (size + -size % events.STRIP) >= DENSE * size
-        if is_dense or not (
-            _fits(weight, size, counts.shape[2]) and _fits(centre, counts.shape[2])
-        ):
-            values = (zeros - centre.to(zeros)).add_(counts, alpha=scale)
-            return F.linear(values, weight.to(values)).float().transpose(0, 1)
-        rows = counts.flatten(0, 1)
-        return _Project.apply(zeros, weight, rows, scale, centre, self.paired).transpose(0, 1)
+        counts, scale, centre, zeros = features
+        if not (_fits(weight, len(weight), counts.shape[2]) and _fits(centre, counts.shape[2])):
+            return F.linear((scale * counts - centre + zeros).to(weight), weight).transpose(0, 1)
+        return _Project.apply(zeros, weight, counts, scale, centre, self.paired).transpose(0, 1)
 
     def integrate(self, currents: Tensor, weight: Any, neuron: Neuron, state: Any = None) -> Tensor:
         """See `plain.integrate`."""
@@ -82,19 +76,29 @@ class Fused:
 class _Project(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, zeros: Tensor, weight: Tensor, counts: Tensor, *options: Any) -> Tensor:
-        (scale, centre, paired), ones = options, torch.ones(len(counts))
-        currents = torch.empty(*zeros.shape[:2], len(weight))
-        events.multiply(counts, weight.T, currents.flatten(0, 1), paired, scale, (ones, centre))
-        ctx.save_for_backward(zeros, weight, counts)
+        (scale, centre, paired), rows, size = options, counts.flatten(0, 1), len(weight)
+        active = np.count_nonzero(counts[:, -1].numpy()) / counts[:, -1].numel()
+        ones = torch.ones(len(rows))
+        if paired and active * (size + -size % events.STRIP) >= DENSE * size:
+            rows = large(*rows.shape, dtype=zeros.dtype)
+            _work_out(len(rows), counts.flatten(0, 1), scale, centre, rows)
+            currents = F.linear(rows, weight.to(rows)).float()
+        else:
+            currents = torch.empty(len(rows), size)
+            events.multiply(rows, weight.T, currents, paired, scale, (ones, centre))
+        ctx.save_for_backward(zeros, weight, rows)
         ctx.options = paired, scale, (centre, ones)
-        return currents
+        return currents.view(*counts.shape[:2], size)
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, d_currents: Tensor) -> tuple[Tensor | None, ...]:
-        (zeros, weight, counts), d_rows = ctx.saved_tensors, d_currents.flatten(0, 1)
-        d_weight, d_features = torch.empty(weight.shape), None
-        events.multiply(events.arranged(counts.T), d_rows, d_weight.T, *ctx.options)
+        (zeros, weight, rows), d_rows = ctx.saved_tensors, d_currents.flatten(0, 1)
+        d_weight, d_features = large(*weight.shape), None
+        if rows.is_floating_point():
+            d_weight.copy_(d_rows.to(rows).T @ rows)
+        else:
+            events.multiply(events.arranged(rows.T), d_rows, d_weight.T, *ctx.options)
         if ctx.needs_input_grad[0]:
             d_features = large(*zeros.shape, dtype=zeros.dtype)
             if ctx.options[0]:  # few of these gradients are zero, and in bfloat16 PyTorch wins
@@ -102,6 +106,13 @@ class _Project(torch.autograd.Function):
             else:
                 events.multiply(d_rows, weight, d_features.flatten(0, 1), paired=False)
         return d_features, d_weight, None, None, None, None
+
+
+@kernel
+def _work_out(row: int, arguments: Any) -> None:
+    counts, scale, centre, features = arguments
+    for x in range(0, len(centre), LANES):
+        store(features, (row, x), scale * load(counts, (row, x)) - load(centre, (x,)))
 
 
 def _fits(weight: Tensor, *shape: int) -> bool:
