@@ -210,7 +210,7 @@ class Peer:
             batch = data[start : start + batch_size]
             scores, hidden, features = self(self.encode(batch, start))
             for name, pooled in features.items():
-                self.net.pathways[name].follow(pooled.detach().mean(0).float(), centre=True)
+                self.net.pathways[name].update_centre(pooled.detach().mean(0).float(), centre=True)
             labels = torch.from_numpy(batch.labels).to(self.device)
             self.loss(scores, hidden, labels).backward()
             self.adam.step()

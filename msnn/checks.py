@@ -66,7 +66,7 @@ def check_cell(cell: Any, neuron: Any) -> None:
         raise TypeError("A cell's State must be a NamedTuple with the field `spikes`.")
 
 
-def code_of_its_own(module: nn.Module, rebuilt: nn.Module) -> list[str]:
+def custom_code(module: nn.Module, rebuilt: nn.Module) -> list[str]:
     """The hooks and replaced methods of a module and its layers, which its file cannot hold."""
     found = []
     for name, standard in rebuilt.named_modules():
@@ -75,7 +75,7 @@ def code_of_its_own(module: nn.Module, rebuilt: nn.Module) -> list[str]:
             found.append(f"hook on {type(standard).__name__}")
         for method, function in inspect.getmembers(type(standard), inspect.isfunction):
             is_replaced = getattr(getattr(given, method, None), "__func__", None) is not function
-            if is_replaced and (method == "__call__" or not method.startswith("_")):
+            if is_replaced and (method == "__call__" or not method.startswith("__")):
                 found.append(f"{type(standard).__name__}.{method}")
     return found
 

@@ -50,7 +50,9 @@ def add_noise(
     At `level` p, the `kind` "added" is `min(x + p U, 1)`, and "mixed" is `(1 - p) x + p U`.
     """
     values = _as_values(values)
-    if not isinstance(level, Tensor):  # a tensor holds a level for each example
+    if isinstance(level, Tensor):  # a level for each example
+        check_unit_range("level", level)
+    else:
         check_shares(level=level)
     check_choice("kind of noise", kind, NOISE_KINDS)
     random = stream(or_fresh(seed), "noise")

@@ -69,7 +69,7 @@ class Pathway(nn.Module):
         return current if self.reach is None else current * self.reach, rate
 
     @torch.no_grad()
-    def follow(self, rate: Tensor, centre: bool) -> None:
+    def update_centre(self, rate: Tensor, centre: bool) -> None:
         """Count a training batch and, if `centre`, move the centre toward its mean.
 
         Uncentred, a noisy input adds the same large current to a neuron whatever the label, and

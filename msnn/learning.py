@@ -48,7 +48,7 @@ def reward(net: MSNN, spikes: dict[str, Tensor], labels: Tensor) -> tuple[Tensor
 
 
 def drtp(net: MSNN, spikes: dict[str, Tensor], labels: Tensor) -> tuple[Tensor, Activity]:
-    """Direct random target projection: the label's row of a fixed matrix is a layer's gradient."""
+    """Direct random target projection: a layer's loss is `h . B R`, so `B R` is its gradient."""
     with filters_learning(net, _FILTERS_HAVE_TARGETS.get()):
         activity = net(**spikes, isolate=True)
     loss = F.cross_entropy(activity.scores, labels)

@@ -21,7 +21,7 @@ from msnn.checks import (
     check_finite,
     check_unit_range,
     checked_mask,
-    code_of_its_own,
+    custom_code,
     selection,
     several,
 )
@@ -95,7 +95,7 @@ class MSNN(nn.Module):
         **settings: Any,
     ) -> None:
         super().__init__()
-        if hasattr(mask, "edges") or hasattr(mask, "columns"):  # from networkx or pandas
+        if any(hasattr(mask, x) for x in ("edges", "columns", "tocoo")):  # networkx, pandas, SciPy
             mask = merge_masks(mask)
         mask = None if mask is None else torch.as_tensor(mask, device="cpu")
         if mask is not None and mask.ndim == 2:
@@ -176,10 +176,12 @@ class MSNN(nn.Module):
             current, rates[name] = pathway(inputs[name], neuron, backend, isolate, kept, last)
             currents = currents + current
             if self.training:
-                pathway.follow(rates[name], self.settings.centre)
+                pathway.update_centre(rates[name], self.settings.centre)
 
         weights, last = self.synapses(), state.setdefault("integration", {})
-        traces |= {"hidden": {}} if record else {}
+        if record:  # a sense named "hidden" takes an underscore
+            traces = {x + "_" * (x.rstrip("_") == "hidden"): traces[x] for x in traces}
+            traces["hidden"] = {}
         if standard:
             hidden = backend.integrate(currents, weights, neuron, state=last)
         else:
@@ -218,6 +220,10 @@ class MSNN(nn.Module):
             reach: By sense, the only neurons that get its current.
         """
         size, device = self.settings.neurons, self.bias.device
+        active = self.active if silent is None else ~selection("silent", silent, size).to(device)
+        reach = {name: selection("reach", x, size).to(device) for name, x in (reach or {}).items()}
+        for name in reach:
+            check_choice("sense", name, self.settings.senses)
         if inhibitory is not None:
             if self.mask is None:
                 raise ValueError("Signs need recurrent synapses. Build the network with a mask.")
@@ -226,11 +232,9 @@ class MSNN(nn.Module):
             excited, inhibited = ((weights * self.mask)[self.signs == x].sum() for x in (1, -1))
             if excited > 0 > inhibited and not self.examples_seen():
                 weights[self.signs == 1] *= -inhibited / excited
-        if silent is not None:
-            self.active = ~selection("silent", silent, size).to(device)
-        for name, reached in (reach or {}).items():
-            check_choice("sense", name, self.settings.senses)
-            self.pathways_of()[name].reach = selection("reach", reached, size).to(device)
+        self.active = active
+        for name, pathway in self.pathways_of(reach).items():
+            pathway.reach = reach[name]
         return self
 
     def features(self, data: Dataset, seed: int = 0) -> dict[str, Tensor]:
@@ -243,7 +247,7 @@ class MSNN(nn.Module):
         }
 
     def encode(self, data: Dataset, seed: int = 0, draw: Any = bernoulli) -> dict[str, Tensor]:
-        """Return `data` as spikes for `net(**spikes)`, by `draw`. Give each batch a new `seed`."""
+        """Return `data` as spikes, which `draw` makes from rates. Give each batch a new `seed`."""
         senses, steps = self.settings.senses, self.settings.steps
         return {
             keyword(name): draw(rates, steps, stream(seed, "spikes", name), senses[name].streamed)
@@ -311,7 +315,7 @@ class MSNN(nn.Module):
         try:
             if self.cell is not None or not is_standard(self.settings.neuron):
                 raise RuntimeError("It has its own neuron or surrogate.")
-            if own := code_of_its_own(self, _build(tensors, text)):
+            if own := custom_code(self, _build(tensors, text)):
                 raise RuntimeError(f"It has its own {', '.join(own)}.")
         except RuntimeError as error:
             raise ValueError(
@@ -389,6 +393,6 @@ def _continued(state: State | None, batch: int) -> State:
     """A copy of an earlier call's state, for this call to change."""
     if state is None:
         return {}
-    if not isinstance(state, dict) or len(state["integration"]["spikes"]) != batch:
+    if not isinstance(state, dict) or len(state.get("integration", {}).get("spikes", ())) != batch:
         raise ValueError(f"state must be the `state` of an earlier call on {batch} examples.")
     return {layer: dict(variables) for layer, variables in state.items()}

@@ -79,7 +79,7 @@ def heaviside(voltage: Tensor, neuron: Neuron) -> Tensor:
 
 
 def boxcar(voltage: Tensor, neuron: Neuron) -> Tensor:
-    """Eq. 9: the slope that learning assumes for `heaviside`, 1 near the threshold and else 0."""
+    """Eq. 9: the slope that learning assumes for `heaviside`, `[|v - threshold| < window]`."""
     return abs(voltage - neuron.threshold) < neuron.window
 
 

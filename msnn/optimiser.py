@@ -46,7 +46,7 @@ class Optimiser:
         by_peak: dict[float, list[Tensor]] = {}  # each of Adam's groups costs time at every step
         for weight, peak in zip(self.weights, peaks, strict=True):
             by_peak.setdefault(peak, []).append(weight)
-        self.peaks = torch.tensor([*by_peak], dtype=torch.float32, device=weight.device)
+        self.peaks = torch.tensor([*by_peak], dtype=torch.float32).to(self.weights[0].device)
         self.rates, self.done = self.peaks.clone(), self.peaks.new_zeros(())
         groups = [{"params": x, "lr": self.rates[n]} for n, x in enumerate(by_peak.values())]
         self.adam = Adam(groups, fused=True, capturable=self.peaks.is_cuda)
@@ -62,3 +62,4 @@ class Optimiser:
             loss.backward(inputs=self.weights)
             self.adam.step()
             self.adam.zero_grad()  # frees the memory
+        torch.clear_autocast_cache()  # or autocast would go on with the old weights

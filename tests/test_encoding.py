@@ -77,3 +77,8 @@ def test_with_no_seed_each_call_draws_anew_and_follows_pytorchs_seed(draw):
         torch.manual_seed(0)
         assert torch.equal(draw(values), first)
     assert not torch.equal(first, second)
+
+
+def test_a_level_for_each_example_is_checked_too():
+    with pytest.raises(ValueError, match="level must lie in"):
+        msnn.add_noise(torch.zeros(2, 3), torch.tensor([[0.5], [-5]]))

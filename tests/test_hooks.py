@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 import torch
+from scipy import sparse
 from torch import nn
 
 import msnn
@@ -189,3 +190,22 @@ def test_constraints_hold_through_training_and_saving(small, sample, tmp_path):
 def test_bad_constraints(small, constraint, message):
     with pytest.raises(ValueError, match=message):
         small().constrain(**constraint)
+
+
+@pytest.mark.parametrize("wrong", [{"silent": [99]}, {"reach": {"smell": [0]}}])
+def test_a_refused_constraint_changes_nothing(small, wrong):
+    net = small()
+    before = {name: tensor.clone() for name, tensor in net.state_dict().items()}
+    with pytest.raises(ValueError, match=r"silent|smell"):
+        net.constrain(inhibitory=[0], **wrong)
+    torch.testing.assert_close(net.state_dict(), before, atol=0, rtol=0)
+
+
+def test_a_sparse_mask_a_wrong_state_and_a_sense_named_like_a_layer():
+    mask = msnn.random_mask(6, 0.5)
+    net = msnn.MSNN({"hidden": msnn.Sense((4, 4))}, "ab", sparse.csr_array(mask.numpy()))
+    assert torch.equal(net.mask, mask)
+    spikes = {"hidden": torch.ones(2, 1, 4, 4)}
+    assert net(**spikes, record=True).traces["hidden_"]["voltage"].shape[-2:] == (4, 4)
+    with pytest.raises(ValueError, match="of an earlier call"):
+        net(**spikes, state={"voltage": 0})

@@ -170,6 +170,26 @@ def test_other_hands_pens_and_papers(net, tmp_path, name, style):
     assert msnn.predict(net, image=path).idxmax() == int(name[0])
 
 
+def beside_a_three(path, shape, *place, **style):
+    page = Image.new("RGB", (1200, 900), "white")
+    draw = ImageDraw.Draw(page)
+    draw.text((500, 250), "3", "gray", ImageFont.load_default(300))
+    getattr(draw, shape)(place, **style)
+    page.save(path)
+    return path
+
+
+def test_a_ring_and_a_punched_hole_are_not_the_digit_and_nor_is_a_pen(net, tmp_path):
+    path = tmp_path / "page.jpg"
+    ring = beside_a_three(path, "ellipse", 380, 220, 800, 660, outline="gray", width=12)
+    assert msnn.predict(net, image=ring).idxmax() == 3
+    hole = beside_a_three(path, "ellipse", 60, 150, 160, 250, fill="black")
+    assert msnn.predict(net, image=hole).idxmax() == 3
+    pen = beside_a_three(path, "line", 950, 200, 1020, 750, fill="black", width=32)
+    with pytest.raises(ValueError, match="more than one mark"):
+        msnn.predict(net, image=pen)
+
+
 def test_random_pages_are_read_and_seldom_misread_with_confidence(net, written, tmp_path):
     rng, right, sure_and_wrong = np.random.default_rng(0), 0, 0
     for pixels, label in written:

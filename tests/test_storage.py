@@ -130,6 +130,7 @@ class Named(msnn.MSNN):
     [
         (lambda net: setattr(net, "__class__", Reversed), "MSNN.forward"),
         (lambda net: setattr(net, "encode", print), "MSNN.encode"),
+        (lambda net: setattr(net, "_checked", print), "MSNN._checked"),
         (lambda net: setattr(net.pathways["sound"], "forward", print), "Pathway.forward"),
         (lambda net: net.pathways["image"].register_forward_hook(print), "hook on Pathway"),
         (lambda net: setattr(net, "cell", print), "own neuron"),

@@ -1,5 +1,6 @@
 import warnings
 
+import numpy as np
 import pytest
 import torch
 
@@ -249,3 +250,12 @@ def test_pytorchs_precision_setting_is_no_obstacle(small, sample, monkeypatch):
     assert msnn.evaluate(net, test) == pytest.approx(usual, abs=0.05)
     assert len(msnn.fit(net, test, epochs=1)) == 1
     assert torch.backends.fp32_precision == "tf32"
+
+
+def test_a_network_learns_under_autocast():
+    labels = np.arange(200) % 4
+    data = msnn.Dataset.from_arrays({"x": np.eye(4)[labels].repeat(5, 1)}, labels)
+    net = msnn.MSNN.for_data(data, neurons=16, steps=4)
+    with torch.autocast("cpu"):
+        history = msnn.fit(net, data, epochs=10, device="cpu")
+    assert history["accuracy"].iloc[-1] > 0.95

@@ -7,6 +7,7 @@ to add. A view is a data set that shares its signals with another.
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
@@ -39,8 +40,8 @@ class Dataset:
     """Labelled examples for any number of senses. Methods return new views and change nothing."""
 
     name: str
-    classes: tuple[str, ...]
-    labels: np.ndarray  # (examples,) indices into `classes`
+    classes: tuple[str, ...]  #: their names
+    labels: np.ndarray  #: (examples,) indices into `classes`
     tracks: Mapping[str, Track]
     steps: int = 28  # that a network gets by default
     subjects: np.ndarray | None = None  # (examples,)
@@ -126,10 +127,11 @@ class Dataset:
     def split(self, share: float, seed: int = 0) -> tuple[Self, Self]:
         """Return (train, test). Test gets `share` of the groups, drawn by `seed`.
 
-        No group, picture or recording is in both. If no group mixes classes, each is split alone.
+        No group, picture or recording is in both. If no group mixes classes, each class is split
+        alone, and gives at least one group to each side if it can.
         """
         check_shares(share=share)
-        # Split by the first sense, such as pictures. Recordings that pair with any are split apart.
+        # The first sense decides. One whose rows are interchangeable is split separately.
         random, rows = stream(seed, "split"), next(iter(self.tracks.values())).rows
         groups = rows if self.subjects is None else self.subjects
         held = hold_out(groups, self.labels, share, random)
@@ -252,11 +254,11 @@ class Dataset:
 def _collate(examples: Sequence[Dataset], **_: Any) -> Dataset:
     """Join the examples that a `DataLoader` drew into one batch, which is a data set too."""
     first = batch = examples[0]
+    view = attrgetter("signal", "effects", "delay", "augmentation")
     for name, track in first.tracks.items():
-        tracks = [example.tracks[name] for example in examples]
-        if any((x.signal, x.effects) != (track.signal, track.effects) for x in tracks):
+        if any(view(x.tracks[name]) != view(track) or x.missing != first.missing for x in examples):
             raise ValueError("A batch must come from one data set. Join your arrays beforehand.")
-        batch = batch.with_tracks(name, rows=np.concatenate([x.rows for x in tracks]))
+        batch = batch.with_tracks(name, rows=np.hstack([x.tracks[name].rows for x in examples]))
     subjects = None if first.subjects is None else np.concatenate([x.groups for x in examples])
     return replace(batch, labels=np.concatenate([x.labels for x in examples]), subjects=subjects)
 

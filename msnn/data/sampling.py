@@ -1,4 +1,4 @@
-"""Random choices: which row serves an example, at which level, and which are held out."""
+"""Random pairing, noise levels and hold-out sets."""
 
 import numpy as np
 import torch

@@ -6,10 +6,14 @@ from typing import Any
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 from numpy.random import Generator
 from torch import Tensor
 
-from msnn.data.augment import vary_pictures
+from msnn.seeding import uniform
+
+# Of each entry of the affine map: about 6 degrees, 10% or 1.4 pixels. Chosen on validation data.
+DISTORTION = 0.1
 
 
 @dataclass(frozen=True)
@@ -77,3 +81,11 @@ class Arrays(Signal):
         if self.sense.streamed and (length := raw.shape[1]) != steps:
             raise ValueError(f"The data has {length} steps, not {steps}. Set `steps`, or pad it.")
         return raw.movedim(1, -1) if self.sense.streamed else raw
+
+
+def vary_pictures(pictures: Tensor, strength: float, random: Generator) -> Tensor:
+    """Shift, turn, shear and scale each of (pictures, [colours,] height, width) a little."""
+    affine = torch.eye(2, 3).float() + uniform(random, strength * DISTORTION, len(pictures), 2, 3)
+    planes = pictures.reshape(len(pictures), -1, *pictures.shape[-2:])
+    grid = F.affine_grid(affine, list(planes.shape), align_corners=False)
+    return F.grid_sample(planes, grid, align_corners=False).view_as(pictures).clamp(0, 1)

@@ -22,10 +22,10 @@ def _density(job: Job, budget: float, task: str) -> Tables:
     """One wiring budget: a learned mask with the weights it grew with, and in a new network."""
     random = random_mask(job.recipe.neurons, budget, job.seed)
     if budget in (0, 1):
-        return {"density": _try(job, task, {"full": random} if budget else {"none": None})}
+        return {"density": _score(job, task, {"full": random} if budget else {"none": None})}
     grown, mask = _grow(job, task, budget)
     masks = {"learned": mask, "rewired": rewire(mask, job.seed), "random": random}
-    table = _try(job, task, masks, **{"learned, own weights": grown})
+    table = _score(job, task, masks, **{"learned, own weights": grown})
     return {"density": table, "density_motifs": job.profile(mask, "density", "degree")}
 
 
@@ -35,7 +35,7 @@ def _transfer(job: Job, budget: float) -> Tables:
     for how in ("union", "intersection"):
         masks[how] = merge_masks(masks["visual"], masks["auditory"], how=how)
     masks["random"] = random_mask(job.recipe.neurons, budget, job.seed)
-    return {"transfer": pd.concat(_try(job, task, masks).assign(task=task) for task in TASKS)}
+    return {"transfer": pd.concat(_score(job, task, masks).assign(task=task) for task in TASKS)}
 
 
 def _motif_rich(job: Job, budget: float, task: str) -> Tables:
@@ -43,7 +43,7 @@ def _motif_rich(job: Job, budget: float, task: str) -> Tables:
     masks = {motif: motif_mask(job.recipe.neurons, budget, motif, job.seed) for motif in MOTIFS}
     scores = [job.profile(mask, "density").set_index("motif")["z"][m] for m, mask in masks.items()]
     masks["random"] = random_mask(job.recipe.neurons, budget, job.seed)
-    return {"motif_rich": _try(job, task, masks).assign(z=[*scores, None])}
+    return {"motif_rich": _score(job, task, masks).assign(z=[*scores, None])}
 
 
 def _worm(job: Job, task: str) -> Tables:
@@ -52,7 +52,7 @@ def _worm(job: Job, task: str) -> Tables:
     random = random_mask(len(mask), mask_density(mask), job.seed)
     masks = {"worm": mask, "rewired": rewire(mask, job.seed), "random": random, "none": None}
     job = replace(job, recipe=replace(job.recipe, neurons=len(mask)))
-    return {"worm": _try(job, task, masks).assign(neurons=len(mask))}
+    return {"worm": _score(job, task, masks).assign(neurons=len(mask))}
 
 
 def _data(job: Job, task: str) -> tuple[Dataset, Dataset]:
@@ -70,7 +70,7 @@ def _grow(job: Job, task: str, budget: float) -> tuple[Trained, Any]:
     return job.recipe.train(_data(job, task)[0], wiring.mask, seed, wiring=wiring), wiring.mask
 
 
-def _try(job: Job, task: str, masks: dict[str, Any], **trained: Trained) -> pd.DataFrame:
+def _score(job: Job, task: str, masks: dict[str, Any], **trained: Trained) -> pd.DataFrame:
     """Score those already `trained`, and a new network for each mask, all trained alike."""
     train, test = _data(job, task)
     lineup = trained | {name: job.recipe.train(train, m, job.seed) for name, m in masks.items()}

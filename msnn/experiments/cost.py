@@ -1,5 +1,6 @@
 """What does training cost? The paper's Eq. 11 and figure 6, from the study "cocktail"."""
 
+import copy
 import os
 from collections.abc import Sequence
 
@@ -34,7 +35,7 @@ def synaptic_operations(net: MSNN, data: Dataset, seed: int = 0) -> float:
     `seed` draws the spikes. The convolutions' borders are not discounted.
     """
     spikes = {name: x.to(net.bias.device) for name, x in net.encode(data, seed).items()}
-    activity, settings = net(**spikes), net.settings
+    activity, settings = copy.deepcopy(net).eval()(**spikes), net.settings
     outgoing = len(settings.classes) + (0 if net.mask is None else net.mask.sum(1))
     total = (activity.hidden.sum((0, 1)) * outgoing).sum()
     for name, pathway in net.pathways_of(activity.rates).items():

@@ -91,17 +91,17 @@ def dub_answers(observers: Observers, seed: int = 0, sweep: bool = False) -> pd.
 
     With `sweep`, heard B with seen G also gets every pair of qualities, at each of `DELAYS`.
     """
-    hiss, blur = (match_noise(observers, sense, seed) for sense in ("sound", "lips"))
+    hiss, lips = (match_noise(observers, sense, seed) for sense in ("sound", "lips"))
     conditions: list[Any] = [(*pair, "clean", "clean", 0) for pair in ("BG", "GB", "BV")]
     for row in listeners().itertuples():
         delays = (-ASYNCHRONY, ASYNCHRONY) if row.timing == "asynch" else (0,)
         conditions += [(row.heard, row.seen, row.audio, row.video, delay) for delay in delays]
     if sweep:
-        conditions += product("B", "G", hiss, blur, DELAYS)
+        conditions += product("B", "G", hiss, lips, DELAYS)
     rows = []
     for heard, seen, audio, video, delay in dict.fromkeys(conditions):
         timing = {0: "synch", ASYNCHRONY: "asynch"}.get(abs(delay), "") if heard and seen else ""
-        noise = {"snr_db": hiss.get(audio), "lips_noise": blur.get(video), "delay": delay}
+        noise = {"snr_db": hiss.get(audio), "lips_noise": lips.get(video), "delay": delay}
         condition = {"heard": heard, "seen": seen, "audio": audio, "video": video, "timing": timing}
         rows.append(condition | noise | answers(observers, heard, seen, seed, **noise))
     return pd.DataFrame(rows)

@@ -123,7 +123,7 @@ def _two_senses(job: Job, filters: str, rule: str) -> Tables:
     recipe = replace(job.recipe, rule=rule, learn_filters=filters == "learned")
     lineup = train_lineup(train, job.mask, job.seed, recipe, alone=False)
     nets = {"trained": lineup["M-SNN"].net}
-    if (filters, rule) == ("fixed", "reward"):  # an untrained network has neither: one is enough
+    if (filters, rule) == ("fixed", "reward"):  # untrained, every case is the same
         # At a learning rate of 0 it is still centred, like the trained one.
         nets["untrained"] = recipe.train(train, job.mask, job.seed, learning_rate=0.0, epochs=1).net
     pairs = [mcgurk_pairs(n, test, seed=job.seed).assign(state=state) for state, n in nets.items()]

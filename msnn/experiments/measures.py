@@ -12,17 +12,17 @@ import pandas as pd
 
 from msnn.experiments.scoring import Columns, by_seed, compare, interval, summarise
 
-Measure = Callable[[pd.DataFrame], pd.DataFrame]  # gives a row with `mean`, `low` and `high`
+Measure = Callable[[pd.DataFrame], pd.DataFrame]
 
 
 class Claim(NamedTuple):
     """True if `measure`, of the table's rows `where`, lies between `above` and `below` (in %)."""
 
-    text: str
-    paper: str
-    table: str
-    where: str
-    measure: Measure
+    text: str  #: the claim in words
+    paper: str  #: what the paper found
+    table: str  #: a name for `load_results`
+    where: str  #: a query, as pandas takes it
+    measure: Measure  #: from those rows to one with `mean`, `low` and `high`
     above: float = 0
     below: float = math.inf
 

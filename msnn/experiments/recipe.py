@@ -16,7 +16,7 @@ from msnn.network import Settings
 
 
 class Trained(NamedTuple):
-    """A network, the history that `fit` returned, and the processor time that it took."""
+    """A `net`, the `history` that `fit` returned, and the `cpu_seconds` that it took."""
 
     net: MSNN
     history: pd.DataFrame

@@ -33,7 +33,7 @@ from msnn.network import Settings
 SHARED = {
     "msnn.audio": "RATE COEFFICIENTS BANDS WINDOW BLOCK SILENCE_DB FLOOR",
     "msnn.speech": "FRAMES TIMING RESPONSE",
-    "msnn.data.augment": "DISTORTION",
+    "msnn.data.signals": "DISTORTION",
     "msnn.layers": "MEMORY FILTER_BOUND",
     "msnn.learning": "TARGET_RATE TARGET_SHARE",
     "msnn.optimiser": "WARM_UP",

@@ -23,6 +23,7 @@ ZERO, LAST = ord("0"), ord("~")
 EVEN_SIZES = 0.25  # sizes whose variance is under this share of their mean count as one size
 ROUNDING = 1e-6  # by which an accuracy may differ from what its `errors` give
 OUTCOMES = ("accuracy", "errors", "examples", "commonest_other")  # never a condition
+DISTURBANCES = ("kind", "level", "snr_db")
 
 
 def score(scores: Tensor, data: Dataset) -> dict[str, Any]:
@@ -77,6 +78,9 @@ def compare(
         cases = [set(_cases(side, over)) for side in sides]
         if cases[0] != cases[1] or values[0].shape != values[1].shape:
             raise ValueError(f"{first!r} and {second!r} need the same seeds, cases and test set.")
+        tests = [name for name in DISTURBANCES if name in rows and column not in DISTURBANCES]
+        if unlike := [name for name in tests if _differ(*(side[name] for side in sides))]:
+            raise ValueError(f"{first!r} and {second!r} differ in {unlike}. Select the same.")
         return values[0] - values[1]
 
     check_choice("column", column, table.columns)
@@ -112,6 +116,7 @@ def by_seed(rows: pd.DataFrame, value: str, over: Columns = ()) -> np.ndarray:
     if value == "accuracy" and ((values < 0) | (values > 1)).any():
         raise ValueError("An accuracy is a share from 0 to 1. If it is in per cent, divide by 100.")
     if value == "accuracy" and "errors" in rows and rows["errors"].notna().any():
+        check_choice("column", "examples", rows.columns)
         runs = list(map(_by_group, rows["errors"], rows["examples"], rows["accuracy"]))
         if len(set(map(len, runs))) > 1:
             raise ValueError("These rows mix test sets. Keep them apart with `by`.")
@@ -165,6 +170,11 @@ def _summary(
 def _cases(rows: pd.DataFrame, over: Columns) -> list[str]:
     """Each row's seed and conditions, as text so that NaN equals NaN."""
     return list(map(repr, zip(*(rows[x] for x in ("seed", *several(over))), strict=True)))
+
+
+def _differ(first: pd.Series, second: pd.Series) -> bool:
+    """Whether both sides state a condition, and have none in common."""
+    return bool(first.notna().any() and second.notna().any() and not first.isin(second).any())
 
 
 def _distinct(*columns: Any) -> int:

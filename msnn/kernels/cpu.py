@@ -20,7 +20,7 @@ DENSE = 0 if torch.cpu._is_amx_tile_supported() else 0.6
 
 
 class Features(NamedTuple):
-    """`scale * counts - centre`, not yet worked out.
+    """`scale * counts - centre`, kept as counts.
 
     The shape is (batch, time, features): a feature's neighbouring steps are often silent together.
     """
@@ -59,7 +59,8 @@ class Fused:
             return plain.project(features, weight, centre)
         if isinstance(features, Tensor):
             counts = torch.from_numpy(features.numpy().swapaxes(0, 1).copy()).view(torch.uint8)
-            features = Features(counts, 1.0, centre.clone(), torch.zeros(()).expand_as(counts))
+            zeros = torch.zeros((), dtype=self.dtype).expand_as(counts)
+            features = Features(counts, 1.0, centre.clone(), zeros)
         counts, scale, centre, zeros = features
         if not (_fits(weight, len(weight), counts.shape[2]) and _fits(centre, counts.shape[2])):
             return F.linear((scale * counts - centre + zeros).to(weight), weight).transpose(0, 1)
@@ -81,7 +82,7 @@ class _Project(torch.autograd.Function):
         ones = torch.ones(len(rows))
         if paired and active * (size + -size % events.STRIP) >= DENSE * size:
             rows = large(*rows.shape, dtype=zeros.dtype)
-            _work_out(len(rows), counts.flatten(0, 1), scale, centre, rows)
+            _to_dense(len(rows), counts.flatten(0, 1), scale, centre, rows)
             currents = F.linear(rows, weight.to(rows)).float()
         else:
             currents = torch.empty(len(rows), size)
@@ -94,14 +95,14 @@ class _Project(torch.autograd.Function):
     @once_differentiable
     def backward(ctx: Any, d_currents: Tensor) -> tuple[Tensor | None, ...]:
         (zeros, weight, rows), d_rows = ctx.saved_tensors, d_currents.flatten(0, 1)
-        d_weight, d_features = large(*weight.shape), None
+        d_weight, d_features, paired = large(*weight.shape), None, ctx.options[0]
         if rows.is_floating_point():
             d_weight.copy_(d_rows.to(rows).T @ rows)
         else:
             events.multiply(events.arranged(rows.T), d_rows, d_weight.T, *ctx.options)
         if ctx.needs_input_grad[0]:
             d_features = large(*zeros.shape, dtype=zeros.dtype)
-            if ctx.options[0]:  # few of these gradients are zero, and in bfloat16 PyTorch wins
+            if paired:  # few of these gradients are zero, and in bfloat16 PyTorch wins
                 torch.mm(d_rows.bfloat16(), weight.bfloat16(), out=d_features.flatten(0, 1))
             else:
                 events.multiply(d_rows, weight, d_features.flatten(0, 1), paired=False)
@@ -109,7 +110,7 @@ class _Project(torch.autograd.Function):
 
 
 @kernel
-def _work_out(row: int, arguments: Any) -> None:
+def _to_dense(row: int, arguments: Any) -> None:
     counts, scale, centre, features = arguments
     for x in range(0, len(centre), LANES):
         store(features, (row, x), scale * load(counts, (row, x)) - load(centre, (x,)))

@@ -22,7 +22,7 @@ Device = str | torch.device | None
 # GPU 10 ms to launch a step, however small, and 0.1 s to take the weights and capture a graph.
 SMALL_STEP, SMALL_JOB = 5e8, 5e9
 _HOOKS = "_forward", "_forward_pre", "_backward", "_backward_pre", "_post_accumulate_grad"
-_turn = RLock()  # threads take turns on the GPU, or one would spoil the capture of another
+_gpu_lock = RLock()  # without it, one thread would spoil the capture of another
 _copies = WeakIdKeyDictionary()  # for each weight, its values when last sent, and what was sent
 
 
@@ -30,10 +30,10 @@ def pick_device(net: Any, asked: Device, batch: int, size: int, training: bool) 
     """The device asked for, or MSNN_DEVICE; else the network's own, or a GPU if that is quicker."""
     work = sum(x.numel() for x in net.parameters()) * net.settings.steps * (3 if training else 1)
     is_small = work * min(batch, size) < SMALL_STEP or work * size < SMALL_JOB
-    goes = net.backend in ("plain", "graph") or (net.backend == "auto" and not is_small)
+    wanted = net.backend in ("plain", "graph") or (net.backend == "auto" and not is_small)
     asked, own = os.getenv("MSNN_DEVICE") if asked is None else asked, net.bias.device
     if asked in (None, ""):
-        asked = "cuda" if goes and own.type == "cpu" and torch.cuda.is_available() else own
+        asked = "cuda" if wanted and own.type == "cpu" and torch.cuda.is_available() else own
     try:
         device = torch.device(asked)
     except RuntimeError:
@@ -65,17 +65,17 @@ def running(
 
     with ExitStack() as stack:
         if device.type == "cuda":
-            stack.enter_context(_turn)
+            stack.enter_context(_gpu_lock)
+            stack.callback(setattr, cudnn, "deterministic", cudnn.deterministic)
+            cudnn.deterministic = True  # its quickest methods would give one seed different results
             if net.backend == "auto":
                 trial.convolution(device)  # now, while a failure can still send the work to the CPU
             wanted = net.backend == "graph" or (net.backend == "auto" and is_ours)
             replay = wanted and trial.works("graph", device)
             device = device if trial.works("plain", device) else torch.device("cpu")
         stack.callback(net.train, net.training)
-        stack.callback(setattr, cudnn, "deterministic", cudnn.deterministic)
-        cudnn.deterministic = True  # its quickest methods would give one seed different results
         for module in modules:
-            stack.enter_context(_lent(module, device, read_only=is_ours and rule is None))
+            stack.enter_context(_moved_to(module, device, read_only=is_ours and rule is None))
         net.train(rule is not None)
         yield prepare
 
@@ -92,7 +92,7 @@ def _sent(net: Any, data: Any, seed: int) -> tuple:
 
 
 @contextmanager
-def _lent(module: nn.Module, device: torch.device, read_only: bool) -> Iterator[None]:
+def _moved_to(module: nn.Module, device: torch.device, read_only: bool) -> Iterator[None]:
     """Give the module's tensors memory on the device. If `read_only`, it is kept for next time."""
     home, moved = next(module.parameters()).device, []
     try:

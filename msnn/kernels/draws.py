@@ -17,8 +17,8 @@ def plan(rates: Tensor, steps: int, random: np.random.Generator, streamed: bool)
 
 def draw(steps: int, frames: Tensor, seed: Tensor) -> Tensor:
     """The spikes for a `plan`. Each takes 15 random bits, as on the CPU, so a word serves four."""
-    odds = (frames * 2**15 + 0.5).int().expand(max(steps, len(frames)), *frames.shape[1:])
-    words = seed + STRIDE * torch.arange(odds.numel() // 4 + 1, device=seed.device)
+    limits = (frames * 2**15 + 0.5).int().expand(max(steps, len(frames)), *frames.shape[1:])
+    words = seed + STRIDE * torch.arange(limits.numel() // 4 + 1, device=seed.device)
     for shift, factor in ROUNDS:
         words = (words ^ (words >> shift) & (2 ** (64 - shift) - 1)) * factor  # an unsigned shift
-    return (words.view(torch.int16)[: odds.numel()] & 0x7FFF).view(odds.shape) < odds
+    return (words.view(torch.int16)[: limits.numel()] & 0x7FFF).view(limits.shape) < limits

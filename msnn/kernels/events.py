@@ -35,12 +35,12 @@ def multiply(
     """Fill `out` with `(scale * rows - torch.outer(*outer)) @ matrix`, and return it."""
     by_row, by_column = outer or (torch.zeros(len(rows)), torch.zeros(len(matrix)))
     factors = entries(rows, paired), scale, by_row, entries(by_column[None], paired)
-    threads, is_shared = torch.get_num_threads(), len(rows) < FEW and len(matrix) > out.shape[1]
-    outs = out.new_empty(2, *out.shape) if is_shared else out[None]
+    threads, is_split = torch.get_num_threads(), len(rows) < FEW and len(matrix) > out.shape[1]
+    outs = out.new_empty(2, *out.shape) if is_split else out[None]
     height = min(ROWS, max(FEW, -(-len(rows) // threads)), len(rows))
     scratch = torch.empty(threads, BLOCK + height + 1, STRIP)
     _multiply(threads, *factors, *_stored(matrix), paired, *_stored(outs), scratch)
-    return torch.add(*outs, out=out) if is_shared else out
+    return torch.add(*outs, out=out) if is_split else out
 
 
 def entries(rows: Tensor, paired: bool) -> Tensor:
@@ -66,16 +66,16 @@ def _stored(matrix: Tensor) -> tuple[Tensor, bool]:
 
 
 @inline
-def _copy(source: Any, top: int, left: int, target: Any, turn: bool, paired: bool) -> None:
-    """Fill the target from (top, left) of the source or its transpose, and beyond it with zeros."""
+def _copy(source: Any, top: int, left: int, target: Any, flip: bool, paired: bool) -> None:
+    """Fill the target from (top, left) of the source, transposed if `flip`. Pad it with zeros."""
     for x in range(0, target.shape[1], LANES):
         for y in range(0, len(target), LANES >> paired):
             square, down = registers(), (top + y) << paired
-            row, column = (left + x, down) if turn else (down, left + x)
+            row, column = (left + x, down) if flip else (down, left + x)
             for i in range(LANES):
                 if row + i < len(source):
                     square[i] = load(source, (row + i, column))
-            if turn:
+            if flip:
                 vector.transpose(square)
             if paired:
                 for i in range(LANES // 2):
@@ -87,8 +87,8 @@ def _copy(source: Any, top: int, left: int, target: Any, turn: bool, paired: boo
 
 @kernel
 def _arrange(block: int, arguments: Any) -> None:
-    (matrix, turn, paired, copy), top = arguments, block * BLOCK
-    _copy(matrix, top, 0, copy[top : top + BLOCK], turn, paired)
+    (matrix, flip, paired, copy), top = arguments, block * BLOCK
+    _copy(matrix, top, 0, copy[top : top + BLOCK], flip, paired)
 
 
 def _amount(entry: Any) -> Any:
@@ -121,15 +121,15 @@ def add_product(rows: Any, first: int, panel: Any, sums: Any) -> None:
 @kernel
 def _multiply(thread: int, arguments: Any) -> None:
     """This thread's tiles. A tile is some rows by one strip, for one of the `outs`."""
-    rows, scale, by_row, by_column, matrix, turn, paired, outs, turn_out, scratch = arguments
+    rows, scale, by_row, by_column, matrix, flip, paired, outs, flip_out, scratch = arguments
     panel, sums, offset = scratch[thread, :BLOCK], scratch[thread, BLOCK:-1], scratch[thread, -1:]
-    parts, strips = -(-len(rows) // len(sums)), -(-matrix.shape[1 - turn] // STRIP)
+    parts, strips = -(-len(rows) // len(sums)), -(-matrix.shape[1 - flip] // STRIP)
     for tile in range(thread, len(outs) * parts * strips, len(scratch)):
         (share, part), left = divmod(tile // strips, parts), tile % strips * STRIP
         top, bottom = part * len(sums), min((part + 1) * len(sums), len(rows))
         scratch[thread, BLOCK:] = 0
         for first in range(share * BLOCK, rows.shape[1], len(outs) * BLOCK):
-            _copy(matrix, first, left, panel, turn, paired)
+            _copy(matrix, first, left, panel, flip, paired)
             add_product(by_column, first, panel, offset)
             add_product(rows[top:bottom], first, panel, sums)
         for row in range(bottom - top):
@@ -137,5 +137,5 @@ def _multiply(thread: int, arguments: Any) -> None:
             for i in range(WIDTH):
                 total[i] = scale * total[i] - by_row[top + row] * centring[i]
         out, right = outs[share], left + STRIP
-        target = out[left:right, top:bottom] if turn_out else out[top:bottom, left:right]
-        _copy(sums, 0, 0, target, turn_out, False)
+        target = out[left:right, top:bottom] if flip_out else out[top:bottom, left:right]
+        _copy(sums, 0, 0, target, flip_out, False)

@@ -38,11 +38,11 @@ def replayed(step: Step, device: torch.device, give_up: Callable[..., None]) -> 
         graph.replay()
         return tuple(output.clone() for output in outputs)  # the next replay overwrites them
 
-    return _aside(device)(run)
+    return _on_side_stream(device)(run)
 
 
 @contextmanager
-def _aside(device: torch.device) -> Iterator[None]:
+def _on_side_stream(device: torch.device) -> Iterator[None]:
     """Work on a side stream, in turn with the current one. The default cannot be captured."""
     side, current = _side(device), torch.cuda.current_stream(device)
     side.wait_stream(current)

@@ -34,14 +34,14 @@ class Integrate(torch.autograd.Function):
         (weight, states, sent), (neuron, paired) = ctx.saved_tensors, ctx.options
         d_forward, size, d_weight = large(*states[0].shape), d_spikes.shape[2], None
         d_forward[-1], back = 0, None if weight is None else weight.T
-        felt = _run(_backward, d_forward[-1], back, paired, d_spikes, states, neuron, d_forward)
+        d_sums = _run(_backward, d_forward[-1], back, paired, d_spikes, states, neuron, d_forward)
         if ctx.needs_input_grad[1]:
-            d_weight = events.multiply(events.arranged(sent.T), felt, large(size, size), paired)
+            d_weight = events.multiply(events.arranged(sent.T), d_sums, large(size, size), paired)
         return d_forward[:-1], d_weight, None, None, None
 
 
 def _run(steps: Any, start: Tensor, weight: Tensor | None, paired: bool, *arguments: Any) -> Tensor:
-    """Run a kernel whose steps each send something through the weights, and return all of that."""
+    """Run a kernel that sends spikes, or gradients, through the weights. Return what was sent."""
     (batch, size), dtype = start.shape, torch.bfloat16 if paired else torch.float32
     sent = torch.zeros(len(arguments[0]) + 1, batch, size + size % 2, dtype=dtype)
     sent[0, :, :size] = start

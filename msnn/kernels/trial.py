@@ -66,7 +66,7 @@ def _outputs(backend: Any, device: torch.device, replay: bool) -> list[Tensor]:
 
     def step(rates: Tensor, seed: Tensor) -> tuple[Tensor, ...]:
         spikes = draws.draw(STEPS, rates, seed)
-        if not is_standard(NEURON):  # someone's own equations are not ours to try
+        if not is_standard(NEURON):  # patched equations have no reference to compare with
             return (spikes,)
         features, rate = backend.convolve(spikes, filters, bias, bias.new_full([36], 0.25), NEURON)
         hidden = backend.integrate(backend.project(features, projection), recurrent, NEURON)

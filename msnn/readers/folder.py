@@ -26,9 +26,10 @@ _DIGITS = {
 }
 _LABELS = "digit", "digits", "class", "label"
 _COUNTED = "take", "try", "session", "speaker", "spk", "s", "person", "user"
-_SPLIT = re.compile(r"(?i)(train|test|val)(?:ing|id|idation)?[ _-]?(?:set|data)?$")
+_SPLIT = re.compile(r"(?i)(train|test|val)(?:ing|id|idation)?[ _-]?(?:set|data|audio|files)?$")
 # Either of the first two may be the speaker, unless only the second is padded, as in AudioMNIST.
 _THREE_NUMBERS = re.compile(r"(\d+_\d|\d\d+_0\d)_\d")
+_NEIGHBOURS = re.compile(r"(?:^|/)(\d+)[\W_]+(?:[a-zA-Z][\W_])?(\d+)")
 _TWO_NUMBERS = "may start with the speaker or the digit. Spell the digit, as in 1_seven_1.wav."
 # As in "man/ae/3a.wav": the kind of speaker, the speaker, then the digits spoken and the take.
 _TIDIGITS = re.compile(r"(?:^|/)(?:man|woman|boy|girl)/([a-z]{2})/([1-9zo]+)[ab]$")
@@ -48,6 +49,8 @@ def load_recordings(folder: File, *, sound: str = "whole") -> tuple[Dataset, Dat
     words = {word for path in _recordings(root) for word in _folders(path, root)[:1]}
     clips, tested = _read(root, lambda path, root: _word(path, root, words))
     classes, labels = np.unique(clips.labels, return_inverse=True)
+    if len(classes) < 2:
+        raise ValueError(f"{root} has one word, {classes[0]}. Give a folder that holds several.")
     speech = Speech(clips._replace(labels=labels), sound == "streamed")
     train, test = (
         Dataset(root.name, tuple(classes.tolist()), labels[r], {"sound": Track(speech, r, r)})
@@ -58,12 +61,14 @@ def load_recordings(folder: File, *, sound: str = "whole") -> tuple[Dataset, Dat
 
 def load(folder: Path) -> tuple[Clips, Clips]:
     """The spoken digits anywhere in `folder`, to train on and to test on."""
-    # Names such as 1_7.wav are the speaker and the digit, if they run like 1_0 to 3_9.
-    pairs = [m for path in _recordings(folder) if (m := re.match(r"(\d+)\D(\d+)\D*$", path.stem))]
-    firsts, seconds = ({int(pair[i]) for pair in pairs} for i in (1, 2))
-    if seconds == set(range(10)) and firsts == set(range(1, len(firsts) + 1)):
-        raise ValueError(f"In {folder}, {pairs[0][0]} {_TWO_NUMBERS}")
     clips, tested = _read(folder, _digit)
+    # In 1_7.wav or 1/7.wav, the first may count a few speakers if the second runs over the digits.
+    names = (path.relative_to(folder).as_posix() for path in _recordings(folder))
+    if pairs := list(filter(None, map(_NEIGHBOURS.search, names))):
+        firsts, seconds = ({int(pair[i]) for pair in pairs} for i in (1, 2))
+        counts = firsts == set(clips.labels) and firsts - {0} == set(range(1, max(firsts) + 1))
+        if counts and seconds | {0} == set(range(10)) and len(firsts) < len(seconds):
+            raise ValueError(f"In {folder}, {pairs[0].string} {_TWO_NUMBERS}")
     return clips.select(~tested), clips.select(tested)
 
 
@@ -71,9 +76,9 @@ def _read(folder: Path, identify: Callable) -> tuple[Clips, np.ndarray]:
     """Each recording once, with the label that `identify` gives it, and which are tested."""
     sides = {path: _side(path, folder) for path in _recordings(folder)}
     held = "test" if "test" in sides.values() else "val"  # a validation set is never trained on
-    paths = [path for path in sides if sides[path] in (held, "train")]
+    paths = [path for path in sides if sides[path] in (held, "train", "")]
     # Of a recording's copies the first is kept: the one to test on, or else the plainest.
-    paths.sort(key=lambda path: (sides[path] != held, len(path.parts), path.suffix != ".wav"))
+    paths.sort(key=lambda p: (sides[p] != held, not sides[p], len(p.parts), p.suffix != ".wav"))
     found, faults = [], []
     for path in tqdm(paths, "Reading", unit=" files", leave=False, delay=1):
         try:
@@ -96,6 +101,8 @@ def _read(folder: Path, identify: Callable) -> tuple[Clips, np.ndarray]:
         if labels[copy] != labels[first]:
             raise ValueError(f"{files[copy]} is a copy of {files[first]}, filed as another word.")
         kept[copy] = False
+    if "train" in sides.values() and (strays := [file for file in files[kept] if not sides[file]]):
+        raise ValueError(f'{strays[0]} is not under "train", "test" or "val". Move it into one.')
     clips, tested = Clips(list(waves), labels, speakers).select(kept), tested[kept]
     for label in [] if tested.any() else np.unique(labels):
         own = stream(0, "folder", label).permutation(np.flatnonzero(clips.labels == label))
@@ -118,11 +125,11 @@ def _recordings(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
 
 
 def _side(path: Path, folder: Path) -> str:
-    """Whether a file is under "test" or "val", or else for "train"."""
+    """Whether a file is under "train", "test" or "val", or else ""."""
     sides = {m[1].lower() for m in map(_SPLIT.match, path.relative_to(folder).parts[:-1]) if m}
     if len(sides) > 1:
         raise ValueError(f"{path} is under both {' and '.join(sorted(sides))}. Keep them apart.")
-    return min(sides, default="train")
+    return min(sides, default="")
 
 
 def _folders(path: Path, folder: Path) -> list[str]:

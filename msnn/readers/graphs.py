@@ -23,7 +23,8 @@ WORD = r"[^\W\d]([^>]*\w)?"  # a node's name, but not "a:" or "a -> b"
 NODE = "(id|node|vertex|neuron|cell|gene|protein|user|root|body|pt|skeleton|synaptic|name|label)"
 SOURCES = "source|src|pre|sender|origin|tf|regulator", "from|parent|start(?=id|node)"
 TARGETS = "target|tgt|dst|dest|destination|post|receiver|recipient", "to|child|end(?=id|node)"
-WEIGHTS = "weight", ".*weight.*", "(n|num)?syn(apse)?s?(count)?|w|strength|count|nbr|value|score"
+SYNAPSES = "(n|num)?syn(apse)?s?(count)?"
+WEIGHTS = "weight", ".*weight(?!ed).*", f"{SYNAPSES}|w|strength|count|nbr|value|score"
 
 
 def read_network(
@@ -67,7 +68,7 @@ def read_network(
             cells, spaced = read_cells(content, sheet, _ends)
             found = _from_table(cells[skip:], spaced, layout, header, columns or ())
     except Exception as error:  # each kind of archive and each parser has errors of its own
-        advice = "" if type(error) is ValueError else ". It is not whole, or a quote is not closed."
+        advice = "" if type(error) is ValueError else ". Is it not whole, or a quote not closed?"
         raise ValueError(f"Cannot read {path} as a network: {error}{advice}") from error
     if not (graph := nx.empty_graph(list(found[0]), nx.DiGraph)):
         raise ValueError(f"{path} has no nodes. Save or copy it again.")
@@ -90,8 +91,10 @@ def _from_networkx(content: bytes) -> Edges | None:
     elif re.search(r"(?m)^\s*graph\s*\[\s*\w+\s", start):
         graph = nx.parse_gml(content.decode("utf-8-sig"), "label" if "label" in start else "id")
     elif gap := re.search(r"(?m)([ ,;\t])\{('.*)?\}\r?$", start):
-        lines = re.findall(r"(?m)^(?!# ).*\S", content.decode("utf-8-sig"))
-        graph = nx.parse_edgelist(lines, None, gap[1], nx.MultiDiGraph)
+        text = re.sub(r"np\.\w+\((.*?)\)", r"\1", content.decode("utf-8-sig"))  # np.int64(2)
+        graph = nx.parse_edgelist(
+            re.findall(r"(?m)^(?!# ).*\S", text), None, gap[1], nx.MultiDiGraph
+        )
     else:
         return None
     default, edges = graph.graph.get("edge_default", {}), graph.to_directed().edges(data=True)
@@ -116,6 +119,13 @@ def _ends(names: Any) -> list[int]:
     return []
 
 
+def _hints_at(name: str) -> str:
+    """Whether the first telling word of a name, such as "post_idx", means "source" or "target"."""
+    roles = f"(?P<source>{'|'.join(SOURCES)})|(?P<target>{'|'.join(TARGETS)})"
+    found = re.search(rf"(?<![a-z])(?:{roles})(?:synaptic)?(?![a-z])", name.lower())
+    return (found and found.lastgroup) or ""
+
+
 def _from_table(
     cells: np.ndarray, spaced: bool, layout: str | None, header: bool | None, columns: Sequence
 ) -> Edges:
@@ -138,11 +148,11 @@ def _below_titles(cells: np.ndarray, spaced: bool, columns: Sequence) -> np.ndar
     """Drop blank columns, and the rows above the header or the first row that is like the rest."""
     width, start = (cells[len(cells) // 2 :] != "").any(0).sum(), None
     for at, row in enumerate(cells[:TITLE_ROWS]):
-        names = row[row != ""]
+        names, below = row[row != ""], set(cells[at + 1 :, 0])
         # A header may lack its corner. Split at spaces, a title has too many words.
         is_full = len(names) >= max(2, width - 1) and not (spaced and len(names) > width)
         is_header = is_full and (_ends(names) or (columns and set(columns) <= set(names)))
-        is_data = len(names) > 1 and (names[0].isdigit() or {*names[:2]} & {*cells[at + 1 :, 0]})
+        is_data = len(names) > 1 and (names[0].isdigit() or {*names[:2], names[-1]} & below)
         if is_header or (start is None and (is_full or is_data)):
             start = at
         if is_header or is_data:
@@ -156,7 +166,7 @@ def _below_titles(cells: np.ndarray, spaced: bool, columns: Sequence) -> np.ndar
 
 
 def _has_header(cells: np.ndarray, spaced: bool) -> bool:
-    """Whether the first row is a header, if all the columns that give a sign agree."""
+    """Whether the first row is a header, if all the columns that give evidence agree."""
     top, is_word = cells[0], np.isnan(to_numbers(cells))
     below = set(cells[1:, :3].ravel()) - {""}
     # Above a column of numbers, a word is a header and a number is data. So is a node seen below.
@@ -200,6 +210,8 @@ def _matrix(cells: np.ndarray, header: bool, layout: str | None) -> Edges | None
     is_evident = not _is_numbering(top) and (named_twice or (has_words and not weights.trace()))
     if not layout and fits_a_list and not is_evident:
         raise ValueError('it may be a matrix or a list. Pass layout="matrix" or layout="edges".')
+    if not layout and (_hints_at(cells[0, 0]) == "target" or top[-1].lower() in ("all", "total")):
+        raise ValueError('its rows may be targets, or end in totals. If not, pass layout="matrix".')
     i, j = weights.nonzero()
     return map(str, [*top, *side]), np.c_[side[i], top[j]].tolist(), weights[i, j]
 
@@ -212,6 +224,9 @@ def _edge_list(cells: np.ndarray, header: bool, columns: Sequence) -> Edges:
         at = [top.index(column) if column in top else column for column in columns]
     elif at := _ends(top):
         at = at + _named(top, WEIGHTS) if len(at) == 2 else []
+        rest = [i for i, name in enumerate(top) if name and i not in at]
+        if len(at) == 2 and len(rest) == 1 and (to_numbers(body[:, rest], 1) == 0).sum() > 1:
+            at = []  # those zeros may mean that there is no edge
     else:
         at = _plain_columns(body, top)
     # With a name too few, as R writes above its row names, only positions can be trusted.
@@ -242,7 +257,9 @@ def _plain_columns(body: np.ndarray, header: list[str]) -> list[int]:
     is_index = weights.size and sum(map(str.isdigit, sources)) == len(body)
     is_comment = any(name.startswith("#") for name in sources)
     weighed = weights.all() and not np.isnan(to_numbers(weights)).any()
-    return at if (sources & targets or alike) and weighed and not (is_index or is_comment) else []
+    hints = [_hints_at(name) for name in header[at[0] :][:2]]
+    is_doubtful = is_index or is_comment or hints[:1] == ["target"] or hints[1:] == ["source"]
+    return at if (sources & targets or alike) and weighed and not is_doubtful else []
 
 
 def _whole(name: str) -> str:

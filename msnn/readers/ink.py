@@ -18,8 +18,12 @@ FAINTEST = 0.35, 0.6  # shares of a mark's full ink that belong to it; the secon
 SMALLEST = 7  # pixels of height that a digit needs
 MOST_HOLES, MOST_CONTACTS = 4, 8  # with the picture's edge; what has more of either is a grid
 SPECK, RIVAL = 0.03, 0.3  # shares of the digit's weight: too little to keep, too much to ignore
-CROPPED, TABLE = 0.1, 0.45  # what a digit cropped close fills of the picture; a table, of its edge
-DARK_ODDS, DOUBT = 1.5, 0.3  # for dark on light; for a mark at the edge, or of the paper's shade
+SOLID = 0.68  # the share of its bounding box that a blot fills
+ROUND, BAR = 0.7, 0.99  # eccentricities
+CROPPED = 0.1  # the least share of the picture that a digit fills if it was cropped close
+TABLE = 0.45  # a mark along this share of the picture's edge is the table under the paper
+DARK_ODDS = 1.5  # by which dark on light is preferred
+DOUBT = 0.3  # multiplies the score of a mark at the edge, or of one with the paper's shade
 
 
 def find_digit(grey: np.ndarray, name: str) -> np.ndarray:
@@ -35,11 +39,13 @@ def find_digit(grey: np.ndarray, name: str) -> np.ndarray:
         raise ValueError(f"{name} looks blank. Write one dark digit, and crop the picture to it.")
     _, grey, ink, marks, weights = max(readings, key=lambda reading: reading[0])
     digit, main = _gathered(marks, weights), marks == weights.argmax()
-    for other in (marks == number for number in np.flatnonzero(weights > RIVAL * weights.max())):
+    # A straight bar may be a 1, or a pen that outweighs the digit beside it.
+    rival = RIVAL / 3 if measure.regionprops(main.astype(int))[0].eccentricity > BAR else RIVAL
+    for other in (marks == number for number in np.flatnonzero(weights > rival * weights.max())):
         # One digit's strokes may not touch, but only another digit stands as tall beside it.
         rows, columns = (1 - jaccard(other.any(axis), main.any(axis)) for axis in (1, 0))
         is_apart = not digit[other].any() or (rows > 0.65 and columns < 0.05)
-        if is_apart and _clarity(grey, other) > RIVAL * _clarity(grey, main):
+        if is_apart and _clarity(grey, other) > rival * _clarity(grey, main):
             raise ValueError(f"{name} seems to hold more than one mark. Crop it to a single digit.")
     ink = (ink * ndimage.binary_dilation(digit) / np.median(ink[digit])).clip(0, 1)
     return ink[ndimage.find_objects(digit.astype(int))[0]]
@@ -80,14 +86,16 @@ def _rules(ink: np.ndarray) -> np.ndarray:
 
 
 def _marks(ink: np.ndarray, least: float) -> tuple[np.ndarray, np.ndarray]:
-    """Each pixel's mark or 0, and each mark's weight. A printed box weighs nothing."""
+    """Each pixel's mark or 0, and each mark's weight. A box, ring or punched hole weighs none."""
     marks = measure.label(ink > least)
     weights = np.bincount(marks.ravel(), np.square(ink * (marks > 0)).ravel())
     weights[_rim(marks)] *= DOUBT**3
     for mark in measure.regionprops(marks * (weights > SPECK * weights.max())[marks]):
-        if mark.extent < 0.25 and mark.area_filled > 0.9 * mark.area_bbox:
+        enclosed = weights[marks[mark.slice][mark.image_filled & ~mark.image]].max(initial=0)
+        is_frame = mark.area_filled > 0.9 * mark.area_bbox or enclosed > weights[mark.label] / 6
+        if (mark.extent < 0.25 and is_frame) or (mark.extent > SOLID and mark.eccentricity < ROUND):
             weights[mark.label] = 0
-    weights[_rim(marks)] *= weights.argmax() in _rim(marks)  # they count only if none is better
+    weights[_rim(marks)] *= weights.argmax() in _rim(marks)  # drop them, unless one is heaviest
     return marks, weights
 
 
@@ -107,7 +115,7 @@ def _is_written(mask: np.ndarray, least_height: float) -> bool:
     is_tall = len(mark.image) >= max(SMALLEST, least_height * len(mask), mark.image.shape[1] / 4)
     is_grid = _contacts(mask) > MOST_CONTACTS or (holes > mark.area / 50).sum() > MOST_HOLES
     is_shadow = _contacts(mask) and mark.extent > 0.3 and mark.area_bbox < mask.size / 2
-    is_blot = (mark.solidity > 0.85 or mark.extent > 0.68) and mark.eccentricity < 0.92
+    is_blot = (mark.solidity > 0.85 or mark.extent > SOLID) and mark.eccentricity < 0.92
     return is_tall and not (is_grid or is_shadow or is_blot or _rim(mask).mean() > TABLE)
 
 
@@ -128,6 +136,6 @@ def _contacts(mask: np.ndarray) -> int:
 
 
 def _rim(picture: np.ndarray) -> np.ndarray:
-    """The pixels just inside the edge, where `_rules` spares a stroke, in order round it."""
+    """A ring of pixels, in order, just inside the edge: at the edge `_rules` erases strokes."""
     at = min(picture.shape) // 80
     return np.r_[picture[at], picture[:, ~at], picture[~at, ::-1], picture[::-1, at]]

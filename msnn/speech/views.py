@@ -61,9 +61,10 @@ def with_hiss(data: Dataset, snr_db: Levels) -> Dataset:
 def with_talker(data: Dataset, level: Levels, digit: Words | None = None) -> Dataset:
     """Return a view with someone else saying `digit`, at `level` as in `audio.mix_talkers`.
 
-    Given several levels or words, each example draws one. The default is label 8, or else any.
+    Given several levels or words, each example draws one. The default is "8", or else any.
     """
-    digit = (8 if 8 in _spoken(data) else _spoken(data)) if digit is None else digit
+    if digit is None:
+        digit = [n for n in _spoken(data) if data.classes[n] in ("8", "eight")] or _spoken(data)
     return _heard_with(data, Talker(checked_levels(level), _labels_of(data, digit)))
 
 

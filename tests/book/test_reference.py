@@ -37,7 +37,7 @@ def described():
         public = [x for x in vars(thing) if x[0] != "_"] if "imported-members" in options else []
         members = re.findall(r"\w+", members) or public
         found |= {} if kind == "module" or is_unsigned else {name: thing}
-        found |= {f"{name}.{member}": getattr(thing, member) for member in members}
+        found |= {f"{name}.{member}": getattr(thing, member, None) for member in members}
     return {name: thing for name, thing in found.items() if callable(thing)}
 
 

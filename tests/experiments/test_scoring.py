@@ -140,3 +140,13 @@ def test_a_refusal_names_the_conditions_and_not_the_measurements():
     pairs = msnn.load_results("mcgurk").query("state == 'trained' and rule == 'drtp'")
     with pytest.raises(ValueError, match=r"differ in \['heard', 'seen'\], so"):
         summarise(pairs, [], "position")
+
+
+def test_two_networks_are_compared_only_under_the_same_noise():
+    runs = msnn.load_results("cocktail").query("scene == 'A' and level == 0.9")
+    crossed = runs[(runs["network"] == "M-SNN") == (runs["kind"] == "added")]
+    with pytest.raises(ValueError, match=r"differ in \['kind'\]"):
+        compare(crossed, "M-SNN", "F-SNN")
+    assert compare(runs.query("network == 'M-SNN'"), "added", "mixed", column="kind")["low"][0] > 0
+    with pytest.raises(ValueError, match="examples"):
+        summarise(runs[["network", "kind", "seed", "accuracy", "errors"]], ["network", "kind"])

@@ -44,6 +44,12 @@ def test_names(record, name, digit, speaker):
     assert (train.labels.tolist(), train.speakers.tolist()) == ([digit], [speaker])
 
 
+@pytest.mark.parametrize("form", ["{}_anna_{}.wav", "digit_{}/{}.wav", "{}/take_{}.wav"])
+def test_ten_takes_of_a_few_digits_are_not_mistaken_for_speakers(record, form):
+    train, test = folder.load(record(*(form.format(d, t) for d in (0, 1) for t in range(10))))
+    assert (np.bincount(train.labels).tolist(), test.labels.tolist()) == ([8, 8], [0, 0, 1, 1])
+
+
 def test_tidigits_keeps_its_split_and_only_single_digits(record):
     path = record(
         *(f"train/man/ae/{name}.sph" for name in ("1a", "1b", "za", "oa", "12a", "1zo5b")),
@@ -81,7 +87,13 @@ def test_a_folder_trains_a_network_and_shares_no_clip_with_its_test(
         (["1/3_anna.wav", "all of 4/1.wav"], "Mend or move 2 of"),
         (["1_7_1.wav", "1_7_2.wav"], r"1_7_1\.wav may start with the speaker or the digit"),
         (["1/1_7_1.wav", "01_07_2.wav", "02-7-1.wav", "7/1_7_1.wav"], "Mend or move 4 of"),
-        ([f"{speaker}_{n}.wav" for speaker in (1, 2) for n in range(10)], "speaker or the digit"),
+        *(
+            ([form.format(who, n) for who in speakers for n in digits], "speaker or the digit")
+            for form in ("{}_{}.wav", "{}/{}.wav", "{}_{}_take1.wav", "{}_m_{}_0.wav")
+            for speakers, digits in (((1, 2), range(10)), ((0, 1), range(1, 10)))
+        ),
+        (["train/3_a.wav", "dev/3_b.wav", "test/3_c.wav"], r'3_b\.wav is not under "train"'),
+        (["train_audio/3_a.wav", "eval/3_b.wav"], r'3_b\.wav is not under "train"'),
         (["train/3.wav", "train/val/3.wav"], "both train and val"),
         (["training/3.wav", "val/4.wav"], "no recording of 4 to train on"),
     ],
@@ -189,6 +201,7 @@ def test_any_words_train_a_network(tmp_path, write_sound, spoken, small, sound):
     ("names", "message"),
     [
         (["yes/a.wav", "b.wav"], r"b\.wav is in no folder of a word"),
+        (["unzipped/yes/a.wav", "unzipped/no/a.wav"], "has one word, unzipped"),
         (["train/yes_1.wav", "test/yes_2.wav"], "in no folder of a word"),
         (["train/yes/a.wav", "test/no/a.wav"], "no recording of no to train on"),
     ],
@@ -196,3 +209,10 @@ def test_any_words_train_a_network(tmp_path, write_sound, spoken, small, sound):
 def test_a_folder_of_words_that_cannot_be_used(record, names, message):
     with pytest.raises(ValueError, match=message):
         msnn.load_recordings(record(*names))
+
+
+@pytest.mark.parametrize(("words", "talking"), [("abcdefghij", 10), (["eight", *"fghijklmn"], 1)])
+def test_the_second_talker_says_eight_or_else_any_word(record, words, talking):
+    train, _ = msnn.load_recordings(record(*(f"{w}/{take}.wav" for w in words for take in "ab")))
+    (talker,) = train.with_talker(0.5).tracks["sound"].effects
+    assert talker.words == tuple(range(talking))
