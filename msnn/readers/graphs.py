@@ -11,7 +11,7 @@ from pandas.io.common import get_handle
 
 from msnn.checks import check_choice
 from msnn.data.files import File, existing
-from msnn.readers.tables import MAX_BYTES, check_size, read_cells, to_numbers, to_weights
+from msnn.readers.tables import MAX_BYTES, check_size, map_cells, read_cells, to_numbers, to_weights
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -70,7 +70,7 @@ def read_network(
     except Exception as error:  # each kind of archive and each parser has errors of its own
         advice = "" if type(error) is ValueError else ". Is it not whole, or a quote not closed?"
         raise ValueError(f"Cannot read {path} as a network: {error}{advice}") from error
-    if not (graph := nx.empty_graph(list(found[0]), nx.DiGraph)):
+    if not (graph := nx.empty_graph(dict.fromkeys(found[0]), nx.DiGraph)):
         raise ValueError(f"{path} has no nodes. Save or copy it again.")
     for (source, target), weight in zip(*found[1:], strict=True):
         if weight:
@@ -240,10 +240,11 @@ def _edge_list(cells: np.ndarray, header: bool, columns: Sequence) -> Edges:
     ends = body[:, at[:2]]
     if (is_lone := (ends == "").any(1)).any():
         raise ValueError(f"the row {list(body[is_lone][0])} lacks a source or a target. Mend it.")
-    ends = ends if np.isnan(to_numbers(ends)).any() else np.vectorize(_whole, "O")(ends)
+    ends = ends if np.isnan(to_numbers(ends)).any() else map_cells(_whole, ends)
     weights, kinds = to_weights(body[:, at[2:]], 1).prod(1), body[:, _named(top, ["type"])]
     mutual = np.isin(kinds, ["Undirected", "undirected"]).any(1) & (ends[:, 0] != ends[:, 1])
-    return ends.ravel(), [*ends, *ends[mutual, ::-1]], [*weights, *weights[mutual]]
+    pairs = zip(*np.r_[ends, ends[mutual, ::-1]].T, strict=True)
+    return ends.ravel(), pairs, np.r_[weights, weights[mutual]]
 
 
 def _plain_columns(body: np.ndarray, header: list[str]) -> list[int]:

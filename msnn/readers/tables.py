@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable
+from typing import Any
 from unicodedata import normalize
 from zipfile import ZipFile
 
@@ -22,14 +23,21 @@ def read_cells(content: bytes, sheet: str | None, is_header: Callable) -> tuple[
     is_workbook = content.startswith(b"PK\3\4")
     rows, separator = (_sheet(content, sheet), "") if is_workbook else _text(content, is_header)
     check_size(len(rows) * (width := max(map(len, rows), default=0)))
-    rows = [[normalize("NFC", c.strip()) for c in row] + [""] * (width - len(row)) for row in rows]
-    return np.array([row for row in rows if any(row)], object, ndmin=2), separator == " "
+    cells = pd.DataFrame(rows, columns=range(width), dtype=object).to_numpy(na_value="")
+    cells = map_cells(lambda cell: normalize("NFC", cell.strip()), cells)
+    return cells[(cells != "").any(1)], separator == " "
 
 
 def check_size(size: int) -> None:
     """Refuse more bytes, or cells, than are safe to hold."""
     if size > MAX_BYTES:
         raise ValueError(f"it holds over {MAX_BYTES // 10**6} MB. Save a part of it.")
+
+
+def map_cells(function: Callable[[str], Any], cells: np.ndarray) -> np.ndarray:
+    """The function of each cell, worked out once for each distinct one."""
+    codes, distinct = pd.factorize(cells.ravel())
+    return np.array([*map(function, distinct)], object)[codes].reshape(cells.shape)
 
 
 def to_numbers(cells: np.ndarray, missing: int = 0) -> np.ndarray:
