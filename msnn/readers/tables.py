@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable
+from itertools import zip_longest
 from typing import Any
 from unicodedata import normalize
 from zipfile import ZipFile
@@ -22,8 +23,8 @@ def read_cells(content: bytes, sheet: str | None, is_header: Callable) -> tuple[
     """A table without its blank rows and comments, and whether mere spaces separate its columns."""
     is_workbook = content.startswith(b"PK\3\4")
     rows, separator = (_sheet(content, sheet), "") if is_workbook else _text(content, is_header)
-    check_size(len(rows) * (width := max(map(len, rows), default=0)))
-    cells = pd.DataFrame(rows, columns=range(width), dtype=object).to_numpy(na_value="")
+    check_size(len(rows) * max(map(len, rows), default=0))
+    cells = np.array([*zip_longest(*rows, fillvalue="")], object, ndmin=2).T
     cells = map_cells(lambda cell: normalize("NFC", cell.strip()), cells)
     return cells[(cells != "").any(1)], separator == " "
 
