@@ -20,7 +20,7 @@ class Responses(NamedTuple):
     """A row for each example."""
 
     scores: Tensor  #: (examples, classes), or (examples, steps, classes)
-    rates: Tensor  #: (examples, neurons): the integration layer's spikes a step
+    rates: Tensor  #: (examples, neurons), the integration layer's spikes a step
 
 
 def evaluate(

@@ -55,10 +55,10 @@ class Activity(NamedTuple):
     """What a network did with one batch."""
 
     scores: Tensor  #: (batch, classes); softmax makes them probabilities
-    hidden: Tensor  #: (time, batch, neurons): the integration layer's 0, 1 or 2 spikes
-    rates: dict[str, Tensor]  #: by sense, (batch, features): the mean of the pooled spikes
+    hidden: Tensor  #: (time, batch, neurons), the integration layer's 0, 1 or 2 spikes
+    rates: dict[str, Tensor]  #: by sense, (batch, features), the mean of the pooled spikes
     traces: dict[str, plain.Variables]  #: recorded neurons' states, by sense and "hidden"
-    scores_by_step: Tensor  #: (time, batch, classes): the readout of each step's own spikes
+    scores_by_step: Tensor  #: (time, batch, classes), the readout of each step's own spikes
     state: State  #: after the last step, with no gradient
 
 

@@ -13,12 +13,12 @@ from torch import Tensor
 class Neuron(NamedTuple):
     """The constants of Eq. 3 and 7-9, at the paper's values. Rest and reset are both 0."""
 
-    decay: float = 0.2  #: g: the share of the voltage that survives a step
+    decay: float = 0.2  #: g, the share of the voltage that survives a step
     threshold: float = 0.5  #: the voltage above which a neuron fires
     window: float = 0.5  #: half the width of the boxcar gradient
-    adaptation_decay: float = 0.9  #: alpha: the share of the adaptation that survives a step
-    adaptation_jump: float = 0.1  #: beta: what each spike adds to it
-    adaptation_strength: float = 1.0  #: gamma: how much of it is taken from the voltage
+    adaptation_decay: float = 0.9  #: alpha, the share of the adaptation that survives a step
+    adaptation_jump: float = 0.1  #: beta, what each spike adds to it
+    adaptation_strength: float = 1.0  #: gamma, how much of it is taken from the voltage
 
     def surrogate(self, voltage: Tensor) -> Tensor:
         """Return the slope that learning assumes for a spike at `voltage`. Override it at will."""

@@ -23,8 +23,8 @@ class Claim(NamedTuple):
     table: str  #: a name for `load_results`
     where: str  #: a query, as pandas takes it
     measure: Measure  #: from those rows to one with `mean`, `low` and `high`
-    above: float = 0
-    below: float = math.inf
+    above: float = 0  #: the lower bound
+    below: float = math.inf  #: the upper bound
 
 
 def mean(value: str = "accuracy", over: Columns = ()) -> Measure:

@@ -52,8 +52,8 @@ def read_network(
         sheet: The name of a workbook's sheet.
 
     Returns:
-        A directed graph, its nodes named by text. Every edge has a `weight`: 1 if none is given,
-        and the sum if it is repeated. An edge that the file calls undirected is a mutual pair.
+        A directed graph, its nodes named by text. An edge's `weight` is 1 if none is given, and
+        the sum if it is repeated. An edge that the file calls undirected is a mutual pair.
     """
     import networkx as nx  # slow to import
 
