@@ -1,6 +1,5 @@
 """What does training cost? The paper's Eq. 11 and figure 6, from the study "cocktail"."""
 
-import copy
 import os
 from collections.abc import Sequence
 
@@ -12,6 +11,7 @@ from msnn import MSNN, Dataset
 from msnn.checks import check_choice, check_counts
 from msnn.experiments.measures import Claim, mean
 from msnn.experiments.recipe import Lineup
+from msnn.kernels.devices import running
 from msnn.network import keyword
 from msnn.results import PUBLISHED, load_results
 
@@ -34,8 +34,9 @@ def synaptic_operations(net: MSNN, data: Dataset, seed: int = 0) -> float:
 
     `seed` draws the spikes. The convolutions' borders are not discounted.
     """
-    spikes = {name: x.to(net.bias.device) for name, x in net.encode(data, seed).items()}
-    activity, settings = copy.deepcopy(net).eval()(**spikes), net.settings
+    with running(net, net.bias.device, len(data), len(data)):  # in eval mode
+        spikes = {name: x.to(net.bias.device) for name, x in net.encode(data, seed).items()}
+        activity, settings = net(**spikes), net.settings
     outgoing = len(settings.classes) + (0 if net.mask is None else net.mask.sum(1))
     total = (activity.hidden.sum((0, 1)) * outgoing).sum()
     for name, pathway in net.pathways_of(activity.rates).items():

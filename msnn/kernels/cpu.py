@@ -63,7 +63,8 @@ class Fused:
             features = Features(counts, 1.0, centre.clone(), zeros)
         counts, scale, centre, zeros = features
         if not (_fits(weight, len(weight), counts.shape[2]) and _fits(centre, counts.shape[2])):
-            return F.linear((scale * counts - centre + zeros).to(weight), weight).transpose(0, 1)
+            values = (scale * counts - centre + zeros).float()
+            return plain.project(values.transpose(0, 1), weight.float())
         return _Project.apply(zeros, weight, counts, scale, centre, self.paired).transpose(0, 1)
 
     def integrate(self, currents: Tensor, weight: Any, neuron: Neuron, state: Any = None) -> Tensor:
@@ -78,9 +79,8 @@ class _Project(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, zeros: Tensor, weight: Tensor, counts: Tensor, *options: Any) -> Tensor:
         (scale, centre, paired), rows, size = options, counts.flatten(0, 1), len(weight)
-        active = np.count_nonzero(counts[:, -1].numpy()) / counts[:, -1].numel()
         ones = torch.ones(len(rows))
-        if paired and active * (size + -size % events.STRIP) >= DENSE * size:
+        if paired and _dense_is_quicker(counts, size):
             rows = large(*rows.shape, dtype=zeros.dtype)
             _to_dense(len(rows), counts.flatten(0, 1), scale, centre, rows)
             currents = F.linear(rows, weight.to(rows)).float()
@@ -107,6 +107,12 @@ class _Project(torch.autograd.Function):
             else:
                 events.multiply(d_rows, weight, d_features.flatten(0, 1), paired=False)
         return d_features, d_weight, None, None, None, None
+
+
+def _dense_is_quicker(counts: Tensor, neurons: int) -> bool:
+    """Judged by the last step. An event costs whole strips, however few the neurons."""
+    active = np.count_nonzero(counts[:, -1].numpy()) / counts[:, -1].numel()
+    return bool(active * (neurons + -neurons % events.STRIP) >= DENSE * neurons)
 
 
 @kernel

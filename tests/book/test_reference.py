@@ -37,7 +37,8 @@ def described():
         public = [x for x in vars(thing) if x[0] != "_"] if "imported-members" in options else []
         members = re.findall(r"\w+", members) or public
         found |= {} if kind == "module" or is_unsigned else {name: thing}
-        found |= {f"{name}.{member}": getattr(thing, member, None) for member in members}
+        fields = getattr(thing, "__dataclass_fields__", {})  # a class may have no value for these
+        found |= {f"{name}.{x}": getattr(thing, x) for x in members if x not in fields}
     return {name: thing for name, thing in found.items() if callable(thing)}
 
 

@@ -175,6 +175,10 @@ def test_a_data_loader_gives_batches_that_are_data_sets(small, sample):
         torch.testing.assert_close(net.encode(batches[0]), net.encode(data[5:25]))
     with pytest.raises(ValueError, match="one data set"):
         list(DataLoader(ConcatDataset([sample[0][:2], sample[1][:2]]), batch_size=4))
+    some = sample[0][:2]
+    for view in some.only("image"), some.with_augmentation():
+        with pytest.raises(ValueError, match="one data set"):
+            list(DataLoader(ConcatDataset([some, view]), batch_size=4))
 
 
 @pytest.mark.parametrize(

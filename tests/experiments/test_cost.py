@@ -98,3 +98,9 @@ def test_cost_ratios_keep_the_kinds_of_noise_apart(stored):
     assert cost_ratios(stored, "mixed")["cost"].tolist() == pytest.approx([2 * 39 / 20] * 2)
     with pytest.raises(ValueError, match="Unknown kind of noise"):
         cost_ratios(stored, "pink")
+
+
+def test_counting_operations_does_not_train_the_network(small, sample):
+    net = small().train()
+    synaptic_operations(net, sample[0][:4])
+    assert (net.training, net.examples_seen()) == (True, 0)

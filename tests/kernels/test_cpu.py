@@ -280,6 +280,14 @@ def test_a_kept_graph_gives_the_same_gradients_again(small, sample):
     torch.testing.assert_close(torch.autograd.grad(loss, weights), first, atol=0, rtol=0)
 
 
+def test_a_projection_in_double_precision_gives_the_same_spikes(small, sample):
+    net = small()
+    net.backend, spikes = "fp32", net.encode(sample[0][:4])
+    expected, projection = net(**spikes).hidden, net.pathways["image"].projection
+    projection.data = projection.data.double()
+    assert (net(**spikes).hidden != expected).float().mean() < 1e-3
+
+
 def test_reshaped_layers_never_reach_a_kernel(small, sample):
     net = small()
     spikes = net.encode(sample[1][:3])
